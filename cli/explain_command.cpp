@@ -29,8 +29,6 @@ int run_explain(const ExplainArguments& arguments) {
   return exit_done;
 }
 
-}  // namespace
-
 void add_explain_command(CLI::App& app, int& status) {
   const auto arguments = std::make_shared<ExplainArguments>();
   CLI::App& command = *app.add_subcommand("explain", "Explain a finding, or list them all");
@@ -39,4 +37,7 @@ void add_explain_command(CLI::App& app, int& status) {
   command.callback([arguments, &status] { status = run_explain(*arguments); });
 }
 
+const Subcommand explain_subcommand("explain", add_explain_command);
+
+}  // namespace
 }  // namespace crosswarp::cli

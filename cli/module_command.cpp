@@ -21,8 +21,6 @@ int write_module(RunOptions options, const fs::path& output) {
   return written ? exit_done : fail(written.error());
 }
 
-}  // namespace
-
 void add_module_command(CLI::App& app, int& status) {
   const auto options = std::make_shared<RunOptions>();
   const auto output = std::make_shared<fs::path>();
@@ -60,4 +58,8 @@ void add_serve_command(CLI::App& app, int& status) {
   });
 }
 
+const Subcommand module_subcommand("module", add_module_command);
+const Subcommand serve_subcommand("serve", add_serve_command);
+
+}  // namespace
 }  // namespace crosswarp::cli

@@ -66,8 +66,6 @@ int run_port(PortArguments& arguments) {
   return has_findings ? exit_findings : exit_done;
 }
 
-}  // namespace
-
 void add_port_command(CLI::App& app, int& status) {
   const auto arguments = std::make_shared<PortArguments>();
   PortOptions& options = arguments->options;
@@ -128,4 +126,8 @@ void add_undo_command(CLI::App& app, int& status) {
   });
 }
 
+const Subcommand port_subcommand("port", add_port_command);
+const Subcommand undo_subcommand("undo", add_undo_command);
+
+}  // namespace
 }  // namespace crosswarp::cli

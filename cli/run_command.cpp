@@ -17,11 +17,9 @@ int run_program(RunOptions options) {
   return report->exit_status;
 }
 
-}  // namespace
-
-void add_run_command(CLI::App& app, int& status, std::vector<std::string> program_arguments) {
+void add_run_command(CLI::App& app, int& status) {
   const auto options = std::make_shared<RunOptions>();
-  options->arguments = std::move(program_arguments);
+  options->arguments = arguments_after_dashes();
   CLI::App& command =
       *app.add_subcommand("run", "Port a program and run it on an emulated AMD GPU");
   command.footer("Whatever follows -- goes to the program.");
@@ -78,4 +76,7 @@ void add_run_command(CLI::App& app, int& status, std::vector<std::string> progra
   command.callback([options, &status] { status = run_program(*options); });
 }
 
+const Subcommand run_subcommand("run", add_run_command, Subcommand::Rest::set_aside);
+
+}  // namespace
 }  // namespace crosswarp::cli

@@ -46,8 +46,6 @@ int install(const InstallArguments& arguments) {
   return print_path(toolchain);
 }
 
-}  // namespace
-
 void add_toolchain_command(CLI::App& app, int& status) {
   CLI::App* command = app.add_subcommand("toolchain", "Describe or install the HIP compiler");
   command->require_subcommand(0, 1);
@@ -68,4 +66,7 @@ void add_toolchain_command(CLI::App& app, int& status) {
   installer->callback([arguments, &status] { status = install(*arguments); });
 }
 
+const Subcommand toolchain_subcommand("toolchain", add_toolchain_command);
+
+}  // namespace
 }  // namespace crosswarp::cli

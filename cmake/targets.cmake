@@ -23,12 +23,18 @@ if(CROSSWARP_FUZZ)
   target_compile_options(crosswarp_options INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 
+# Every library under src/.
+add_library(crosswarp_all INTERFACE)
+
 # Makes the library crosswarp_NAME of every source below the current folder.
 function(crosswarp_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(crosswarp_${name} STATIC ${sources})
   target_link_libraries(crosswarp_${name} PUBLIC crosswarp_options ${ARGN})
   target_precompile_headers(crosswarp_${name} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
+  if(CMAKE_CURRENT_SOURCE_DIR STREQUAL ${PROJECT_SOURCE_DIR}/src/${name})
+    target_link_libraries(crosswarp_all INTERFACE crosswarp_${name})
+  endif()
 endfunction()
 
 # Compiles files into TARGET, as the table that base/resources.h declares.

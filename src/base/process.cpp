@@ -161,6 +161,19 @@ fs::path find_program(const fs::path& name) {
   return {};
 }
 
+namespace {
+
+fs::path& named_program() {
+  static fs::path program = real_path("/proc/self/exe");
+  return program;
+}
+
+}  // namespace
+
+fs::path own_program() { return named_program(); }
+
+void set_own_program(const fs::path& program) { named_program() = real_path(program); }
+
 std::string environment_variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";

@@ -38,6 +38,13 @@ Result<std::string> run_successfully(const Command& command, std::string_view he
 /// The absolute path of the executable that a shell would run for `name`; empty if there is none.
 fs::path find_program(const fs::path& name);
 
+/// The crosswarp program: this process's own, unless `set_own_program` has named another. The
+/// emulator's parts are found from it, and stand-in tools link to it.
+fs::path own_program();
+
+/// For a host such as Python, which links the library into some other program.
+void set_own_program(const fs::path& program);
+
 /// Empty if it is not set.
 std::string environment_variable(const char* name);
 

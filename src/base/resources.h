@@ -6,7 +6,7 @@
 
 namespace crosswarp {
 
-/// A file of data/ or runtime/compat/, compiled into the library so that it is never missing.
+/// A file of data/, runtime/compat/ or runtime/toolkit/, compiled in so that it is never missing.
 struct Resource {
   std::string_view path;  ///< From the root of the repository.
   std::string_view bytes;

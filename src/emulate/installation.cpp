@@ -5,7 +5,7 @@
 namespace crosswarp {
 
 Result<Emulator> find_emulator() {
-  const fs::path programs = real_path("/proc/self/exe").parent_path();
+  const fs::path programs = own_program().parent_path();
   const fs::path lower = find_program(programs / "crosswarp-lower");
   if (lower.empty()) {
     return Error{"this crosswarp was built without the emulator's lowering tool",

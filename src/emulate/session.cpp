@@ -78,7 +78,7 @@ Result<std::map<std::string, std::string>> begin_session(const RunOptions& optio
   if (!file) return file.error();
 
   std::map<std::string, std::string> variables{
-      {hip_cpu::server_variable, real_path("/proc/self/exe")}, {hip_cpu::session_variable, *file}};
+      {hip_cpu::server_variable, own_program()}, {hip_cpu::session_variable, *file}};
   if (sources.compiles_code) {
     const Result<fs::path> root = compat_root();
     if (!root) return root.error();

@@ -3,7 +3,7 @@ include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE crosswarp_port GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE crosswarp_all GTest::gtest_main)
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(unit_tests PRIVATE -O0)
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,29 @@
+import enum
+from pathlib import Path
+
+class Mode(enum.Enum):
+    mirror = 0
+    in_place = 1
+    diff = 2
+    report = 3
+
+class BuildOptions:
+    include_folders: list[Path]
+    defines: list[str]
+    compile_commands: Path
+    library_headers: list[Path]
+    compiler: Path
+
+class Options:
+    source: Path
+    output: Path
+    mode: Mode
+    archs: list[str]
+    config: Path
+    force: bool
+    check: bool
+    build: BuildOptions
+    jobs: int
+
+def port(options: Options, /) -> tuple[str, list[str], str, bytes]:
+    """The report as JSON, each finding in compiler style, the summary, and the patch."""
