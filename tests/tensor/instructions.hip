@@ -141,12 +141,14 @@ void check_product(const char* name, int m, int k, MmaOption option, Operand d, 
   }
 }
 
+#ifndef CALL  // tests/native gives the real instructions instead.
 #define CALL(M, K, OPTION, D, A, B, C, ...)                                           \
   [] __device__(Lane& own) {                                                          \
     on_registers<mma_##A::Word, __VA_ARGS__>(own, [](auto& a, auto& b, auto& c) {     \
       return mma<M, 8, K, mma_##D, mma_##A, mma_##B, mma_##C, mma_##OPTION>(a, b, c); \
     });                                                                               \
   }
+#endif
 // The last four arguments are the register counts of A, B, C and D in the PTX manual.
 #define CHECK(M, K, OPTION, D, A, B, C, LD, LA, LB, LC, ...)                                 \
   check_product("m" #M "n8k" #K "." #OPTION "." #D "." #A "." #B "." #C, M, K, mma_##OPTION, \
@@ -163,7 +165,7 @@ void check_products() {
   CHECK(8, K, OPTION, D, A, B, D, c8, low(N), low(N), c8, 1, 1, 2, 2)
   M16(8, row_col, f16, f16, f16, f16, 2, 2, 1, 2, 2);
   M16(16, row_col, f32, f16, f16, f32, 2, 4, 2, 4, 4);
-  M16(16, row_col, f16, f16, f16, f32, 2, 4, 2, 4, 2);
+  M16(16, row_col, f16, f16, f16, f16, 2, 4, 2, 2, 2);
   M16(8, row_col, f32, bf16, bf16, f32, 2, 2, 1, 4, 4);
   M16(16, row_col, f32, bf16, bf16, f32, 2, 4, 2, 4, 4);
   M16(4, row_col, f32, tf32, tf32, f32, 1, 2, 1, 4, 4);
@@ -172,6 +174,7 @@ void check_products() {
   M16(32, row_col, f32, e4m3, e5m2, f32, 4, 4, 2, 4, 4);
   M8(4, row_col, f64, f64, f64, 1);
   M16(4, row_col, f64, f64, f64, f64, 1, 2, 1, 4, 4);
+  M16(8, row_col, f64, f64, f64, f64, 1, 4, 2, 4, 4);
   M16(16, row_col, f64, f64, f64, f64, 1, 8, 4, 4, 4);
   M8(16, satfinite, s32, u8, s8, 4);
   M16(16, row_col, s32, s8, u8, s32, 4, 2, 1, 4, 4);

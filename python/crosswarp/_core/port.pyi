@@ -10,16 +10,16 @@ class Mode(enum.Enum):
 class BuildOptions:
     include_folders: list[Path]
     defines: list[str]
-    compile_commands: Path
+    compile_commands: str | Path
     library_headers: list[Path]
-    compiler: Path
+    compiler: str | Path
 
 class Options:
-    source: Path
-    output: Path
+    source: str | Path
+    output: str | Path
     mode: Mode
     archs: list[str]
-    config: Path
+    config: str | Path
     force: bool
     check: bool
     build: BuildOptions

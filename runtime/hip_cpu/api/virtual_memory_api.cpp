@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "api/allocations.h"
 #include "api/queue.h"

@@ -114,8 +114,9 @@ class SplitWaitReporter {
       known = {known.waits || effects.waits, known.signals || effects.signals};
     }
     bool has_changed = false;
-    for (const auto& [name, effects] : functions) {
-      context_.for_each(name, [&, &effects = effects](TokenIndex at) {
+    for (const auto& function : functions) {
+      const auto& effects = function.second;
+      context_.for_each(function.first, [&](TokenIndex at) {
         if (!source_.is_any(at + 1, {"(", "<"}) || !enclosing_function(source_, at)) return;
         SyncEffects& known = calls_[at];
         const SyncEffects merged{known.waits || effects.waits, known.signals || effects.signals};
