@@ -1,65 +1,86 @@
+// Reads data/nvcc_flags.tsv, and matches and translates one option at a time.
+
 #include "toolchain/nvcc_flags.h"
 
 #include <fmt/core.h>
 
-#include "base/encoding.h"
+#include <cassert>
+#include <deque>
+
 #include "base/resources.h"
 #include "base/text.h"
+#include "toolchain/cuda_libraries.h"
 #include "toolchain/words.h"
 
 namespace crosswarp {
 namespace {
 
-/// One spelling of a row of data/nvcc_flags.tsv.
-struct Option {
-  std::string_view name;
-  std::string_view value_form;
-  std::string_view clang;
+struct FlagSpelling {
+  std::string_view text;
+  std::string_view tool;
   bool value_may_touch;
+  const NvccOption* option;
 };
 
-struct Match {
-  const Option* option = nullptr;
-  std::string_view value;
-  bool uses_next = false;
+struct FlagTable {
+  std::deque<NvccOption> options;
+  std::vector<FlagSpelling> spellings;
 };
 
-std::vector<Option> read_options() {
-  std::vector<Option> all;
-  for_each_row(resource("data/nvcc_flags.tsv"), [&](Row row) {
-    for (std::string_view name : split(row[0], ' ')) {
-      const bool starred = name.ends_with('*');
-      if (starred) name.remove_suffix(1);
-      all.push_back({name, row[1], row[2], starred || name.size() == 2});
-    }
-  });
-  return all;
+template <class Enum>
+Enum enumerator_named(std::string_view name, std::initializer_list<std::string_view> names) {
+  const auto* found = std::ranges::find(names, name);
+  assert(found != names.end());
+  return static_cast<Enum>(found - names.begin());
 }
 
-Match match_option(const std::string& word, std::string_view next) {
-  static const std::vector<Option> options = read_options();
-  const std::string both = fmt::format("{}={}", word, next);
-  Match touching;
-  for (const Option& option : options) {
-    if (option.value_form == "none") {
-      if (option.name == word || option.name == both) return {&option, {}, option.name == both};
-    } else if (word.starts_with(option.name)) {
-      const std::string_view rest = std::string_view(word).substr(option.name.size());
-      if (rest.empty()) return {&option, next, true};
-      if (rest.starts_with('=')) return {&option, rest.substr(1)};
-      if (option.value_may_touch) touching = {&option, rest};
-    }
+void add_flag_row(FlagTable& table, Row row) {
+  NvccOption& option = table.options.emplace_back();
+  option.value = enumerator_named<FlagValue>(
+      row[1], {"none", "word", "list", "paths", "libraries", "host", "linker", "ptxas", "file"});
+  option.treatment = enumerator_named<FlagTreatment>(
+      row[3], {"dropped", "translated", "host_only", "targets", "inexact", "step", "refused"});
+  option.decides_compile = row[4] == "yes";
+  option.clang = row[5];
+  option.note = row[6];
+  for (std::string_view text : split(row[0], ' ')) {
+    const bool starred = text.ends_with('*');
+    if (starred) text.remove_suffix(1);
+    if (option.name.empty()) option.name = text;
+    table.spellings.push_back({text, row[2], starred, &option});
   }
-  return touching;
 }
 
-/// nvcc keeps a comma that is escaped or in double quotes.
+const FlagTable& flag_table() {
+  static const FlagTable table = [] {
+    FlagTable read;
+    for_each_row(resource("data/nvcc_flags.tsv"), [&](Row row) { add_flag_row(read, row); });
+    return read;
+  }();
+  return table;
+}
+
+bool is_spoken_in(const FlagSpelling& spelling, FlagDialect dialect) {
+  if (dialect == FlagDialect::ptxas) return spelling.tool == "ptxas";
+  return spelling.tool != "ptxas" && (dialect == FlagDialect::nvcc || spelling.tool != "nvcc");
+}
+
+/// Whether `text` is "WORD=NEXT".
+bool spells_pair(std::string_view text, std::string_view word, std::string_view next) {
+  return text.size() == word.size() + 1 + next.size() && text.starts_with(word) &&
+         text[word.size()] == '=' && text.ends_with(next);
+}
+
 std::vector<std::string> split_at_commas(std::string_view list) {
   std::vector<std::string> items(1);
   bool in_quotes = false;
+  size_t depth = 0;
   for (size_t at = 0; at < list.size(); ++at) {
-    if (list[at] == '"') in_quotes = !in_quotes;
-    if (list[at] == ',' && !in_quotes) {
+    const std::string_view byte = list.substr(at, 1);
+    if (byte == "\"") in_quotes = !in_quotes;
+    if (contains("({<", byte) && (depth > 0 || (at > 0 && list[at - 1] == '$'))) ++depth;
+    if (contains(")}>", byte) && depth > 0) --depth;
+    if (byte == "," && !in_quotes && depth == 0) {
       items.emplace_back();
       continue;
     }
@@ -69,108 +90,119 @@ std::vector<std::string> split_at_commas(std::string_view list) {
   return items;
 }
 
-class Translation {
- public:
-  explicit Translation(fs::path folder) : folder_(std::move(folder)) {}
+void raise_treatment(FlagTranslation& translation, FlagTreatment treatment, std::string_view note) {
+  if (treatment <= translation.treatment) return;
+  translation.treatment = treatment;
+  translation.note = note;
+}
 
-  Result<> add(std::span<const std::string> words, FlagDialect dialect) {
-    for (size_t i = 0; i < words.size(); ++i) {
-      Result<> added;
-      if (words[i].starts_with('@')) {
-        added = add_file(words[i].substr(1), dialect);
-      } else {
-        const Match match =
-            match_option(words[i], i + 1 < words.size() ? words[i + 1] : std::string_view());
-        if (match.uses_next) ++i;
-        if (match.option != nullptr) added = add_option(*match.option, match.value, dialect);
-      }
-      if (!added) return added;
-    }
-    return {};
+void add_clang_words(FlagTranslation& translation, std::string_view form, std::string_view value) {
+  while (!form.empty()) {
+    std::string word(take_until(form, ' '));
+    if (word.ends_with("{}")) word.replace(word.size() - 2, 2, value);
+    translation.words.push_back(std::move(word));
   }
+}
 
-  std::vector<ClangFlag> flags;
-
- private:
-  Result<> add_option(const Option& option, std::string_view value, FlagDialect dialect) {
-    if (is_one_of(option.value_form, {"none", "word"}) || dialect == FlagDialect::host) {
-      return add_item(option, value, dialect);
-    }
-    for (const std::string& item : split_at_commas(value)) {
-      if (Result<> added = add_item(option, item, dialect); !added) return added;
-    }
-    return {};
+void add_library(FlagTranslation& translation, const std::string& name) {
+  const CudaLibrary* library = find_cuda_library(name);
+  if (library != nullptr && !library->has_twin()) {
+    raise_treatment(translation, FlagTreatment::refused,
+                    fmt::format("{} has no twin in ROCm; {}", name, library->note));
   }
+  const std::string_view linked = library != nullptr && library->has_twin() ? library->amd : name;
+  if (!linked.empty()) translation.words.push_back(fmt::format("-l{}", linked));
+}
 
-  Result<> add_item(const Option& option, std::string_view value, FlagDialect dialect) {
-    if (value.empty() && option.value_form != "none") return {};
-    if (option.value_form == "file") return add_file(value, dialect);
-    if (option.value_form == "host") return add_text(value, "-Xcompiler", FlagDialect::host);
-    if (option.value_form == "paths") {
-      add_path(option.clang, value);
-      return {};
+/// The options of another tool. nvcc hands them to a shell, which splits them at blanks again.
+std::vector<std::string> wrapped_words(const NvccFlag& flag) {
+  std::vector<std::string> words;
+  for (std::string item : flag_items(flag)) {
+    if (item.size() >= 2 && item.front() == '"' && item.back() == '"') {
+      item = item.substr(1, item.size() - 2);
     }
-    for (std::string_view words = option.clang; !words.empty();) {
-      std::string word(take_until(words, ' '));
-      if (word.ends_with("{}")) word.replace(word.size() - 2, 2, value);
-      flags.push_back({std::move(word), {}});
-    }
-    return {};
+    const Result<std::vector<std::string>> parts = split_words(item);
+    if (parts) words.insert(words.end(), parts->begin(), parts->end());
+    if (!parts) words.push_back(item);
   }
+  return words;
+}
 
-  void add_path(std::string_view option, std::string_view value) {
-    const fs::path path = real_path(folder_ / value);
-    std::error_code ignored;
-    if (is_one_of(option, {"-include", "-imacros"}) && !fs::exists(path, ignored)) {
-      // The compiler goes on to look for it in the include folders.
-      flags.push_back({fmt::format("-{}={}", option, value), {}});
-    } else if (path.is_absolute() && !is_toolkit_folder(path)) {
-      flags.push_back({std::string(option), path});
-    }
+void add_wrapped(FlagTranslation& translation, const NvccFlag& flag, FlagDialect dialect) {
+  const std::vector<std::string> words = wrapped_words(flag);
+  for (size_t i = 0; i < words.size(); ++i) {
+    const NvccFlag inner =
+        match_flag(words[i], i + 1 < words.size() ? words[i + 1] : std::string_view(), dialect);
+    if (inner.uses_next) ++i;
+    if (inner.option == nullptr && dialect == FlagDialect::ptxas) continue;
+    const FlagTranslation part = translate_flag(inner);
+    translation.words.insert(translation.words.end(), part.words.begin(), part.words.end());
+    raise_treatment(translation, part.treatment, part.note);
   }
-
-  Result<> add_file(std::string_view name, FlagDialect dialect) {
-    const fs::path path = folder_ / name;
-    Result<std::string> bytes = read_file(path, size_t{16} << 20);
-    if (!bytes) return Error{bytes.error().message, "configure the build again to recreate it"};
-    const std::optional<DecodedText> decoded = decode(std::move(*bytes));
-    if (!decoded) return Error{path.native() + " is not text", "name a file of options"};
-    return add_text(decoded->text, path.native(), dialect);
-  }
-
-  Result<> add_text(std::string_view text, std::string_view origin, FlagDialect dialect) {
-    if (++expansions_ > 256) {
-      return Error{fmt::format("the options in {} expand without end", origin),
-                   "remove the response file that names itself"};
-    }
-    const Result<std::vector<std::string>> words = split_words(text);
-    if (words) return add(*words, dialect);
-    return Error{fmt::format("in {}, {}", origin, words.error().message), words.error().help};
-  }
-
-  fs::path folder_;
-  unsigned expansions_ = 0;
-};
+}
 
 }  // namespace
 
-bool is_toolkit_folder(const fs::path& folder) {
-  std::error_code ignored;
-  for (const fs::path& each : {folder, folder.parent_path()}) {
-    if (fs::exists(each / "cuda_runtime_api.h", ignored) && fs::exists(each / "crt", ignored)) {
-      return true;
+NvccFlag match_flag(std::string_view word, std::string_view next, FlagDialect dialect) {
+  NvccFlag best{.word = word, .dialect = dialect};
+  // Higher wins: a spelling with its value in it, a whole spelling, then the longest beginning.
+  size_t best_rank = 0;
+  for (const FlagSpelling& spelling : flag_table().spellings) {
+    if (!is_spoken_in(spelling, dialect)) continue;
+    const NvccOption* option = spelling.option;
+    if (option->value == FlagValue::none) {
+      const bool is_pair = spells_pair(spelling.text, word, next);
+      // The host's -Werror stands alone, and nvcc's takes a value.
+      const bool is_shadowed = best.uses_next && !next.empty() && !next.starts_with('-');
+      if (is_pair || (spelling.text == word && !is_shadowed)) {
+        return {option, word, {}, is_pair, dialect};
+      }
+    } else if (word.starts_with(spelling.text)) {
+      std::string_view rest = word.substr(spelling.text.size());
+      const bool is_whole = rest.empty() || rest.starts_with('=');
+      const size_t rank = is_whole ? word.size() + 1 : spelling.text.size();
+      if ((!is_whole && !spelling.value_may_touch) || rank <= best_rank) continue;
+      best_rank = rank;
+      best = {option, word, rest.empty() ? next : rest.substr(is_whole ? 1 : 0), rest.empty(),
+              dialect};
     }
   }
-  const std::string_view path = std::string_view(folder.native()).substr(1);
-  return matches_glob("usr/local/cuda/**", path) || matches_glob("usr/local/cuda-1*/**", path) ||
-         matches_glob("opt/cuda/**", path);
+  return best;
 }
 
-Result<std::vector<ClangFlag>> translate_flags(std::span<const std::string> arguments,
-                                               FlagDialect dialect, const fs::path& folder) {
-  Translation translation(folder);
-  if (const Result<> added = translation.add(arguments, dialect); !added) return added.error();
-  return std::move(translation.flags);
+std::vector<std::string> flag_items(const NvccFlag& flag) {
+  if (flag.option == nullptr || flag.value.empty()) return {};
+  if (flag.option->value == FlagValue::word || flag.dialect != FlagDialect::nvcc) {
+    return {std::string(flag.value)};
+  }
+  std::vector<std::string> items = split_at_commas(flag.value);
+  std::erase(items, "");
+  return items;
+}
+
+FlagTranslation translate_flag(const NvccFlag& flag) {
+  if (flag.option == nullptr) return {{std::string(flag.word)}, FlagTreatment::translated, {}};
+  const NvccOption& option = *flag.option;
+  if (option.treatment == FlagTreatment::host_only) {
+    return {{"-Xarch_host", std::string(flag.word)}, FlagTreatment::translated, {}};
+  }
+  FlagTranslation translation{{}, option.treatment, std::string(option.note)};
+  if (option.value == FlagValue::none) {
+    add_clang_words(translation, option.clang, {});
+  } else if (option.value == FlagValue::host) {
+    add_wrapped(translation, flag, FlagDialect::host);
+  } else if (option.value == FlagValue::ptxas) {
+    add_wrapped(translation, flag, FlagDialect::ptxas);
+  } else if (option.value == FlagValue::linker) {
+    const std::vector<std::string> words = wrapped_words(flag);
+    if (!words.empty()) add_clang_words(translation, option.clang, join(words, ","));
+  } else {
+    for (const std::string& item : flag_items(flag)) {
+      if (option.value == FlagValue::libraries) add_library(translation, item);
+      if (option.value != FlagValue::libraries) add_clang_words(translation, option.clang, item);
+    }
+  }
+  return translation;
 }
 
 }  // namespace crosswarp
