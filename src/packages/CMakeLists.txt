@@ -1,0 +1,2 @@
+crosswarp_library(packages crosswarp_base)
+target_link_libraries(crosswarp_packages PRIVATE nlohmann_json::nlohmann_json)
