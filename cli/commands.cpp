@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 
+#include "base/missing_part.h"
 #include "crosswarp/version.h"
 #include "terminal.h"
 
@@ -25,14 +26,6 @@ const Kind* registered(std::string_view name) {
 std::vector<std::string>& arguments_set_aside() {
   static std::vector<std::string> arguments;
   return arguments;
-}
-
-void add_every_command(CLI::App& app, int& status) {
-  for (const auto& [name, command] : registry<Subcommand>()) command->add(app, status);
-  for (const auto& [name, command] : registry<ForeignCommand>()) {
-    if (command->summary.empty()) continue;
-    app.add_subcommand(std::string(name), std::string(command->summary));
-  }
 }
 
 int parse_and_run(std::vector<std::string> arguments) {
@@ -81,6 +74,14 @@ ForeignCommand::ForeignCommand(std::string_view command_name, std::string_view o
 
 const std::vector<std::string>& arguments_after_dashes() { return arguments_set_aside(); }
 
+void add_every_command(CLI::App& app, int& status) {
+  for (const auto& [name, command] : registry<Subcommand>()) command->add(app, status);
+  for (const auto& [name, command] : registry<ForeignCommand>()) {
+    if (command->summary.empty()) continue;
+    app.add_subcommand(std::string(name), std::string(command->summary));
+  }
+}
+
 int dispatch(std::vector<std::string> arguments) {
   if (arguments.empty()) return parse_and_run({});
   const std::string called = std::filesystem::path(arguments.front()).filename();
@@ -89,6 +90,10 @@ int dispatch(std::vector<std::string> arguments) {
   if (!arguments.empty()) {
     if (const auto* foreign = registered<ForeignCommand>(arguments.front())) {
       return foreign->run({arguments.begin() + 1, arguments.end()});
+    }
+    const std::string& name = arguments.front();
+    if (!reads_binaries() && (name == "doctor" || name == "inspect" || name == "exec")) {
+      return fail(missing_binary_part(name));
     }
   }
   return parse_and_run(std::move(arguments));

@@ -37,6 +37,8 @@ struct ForeignCommand {
 
 const std::vector<std::string>& arguments_after_dashes();
 
+void add_every_command(CLI::App& app, int& status);
+
 /// Runs the command that `arguments` name, the program's own name first. Returns the exit status.
 int dispatch(std::vector<std::string> arguments);
 

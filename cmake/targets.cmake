@@ -1,6 +1,13 @@
 # -O3 makes nothing here faster, and the build a good deal slower.
 string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
+# Paths inside the build folder are hashed as relative, so that the wheel's build and this one share
+# their objects.
+find_program(CROSSWARP_CCACHE_PROGRAM ccache)
+if(CROSSWARP_CCACHE AND CROSSWARP_CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_BINARY_DIR} ${CROSSWARP_CCACHE_PROGRAM})
+endif()
+
 add_library(crosswarp_options INTERFACE)
 target_include_directories(crosswarp_options INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
@@ -31,7 +38,6 @@ function(crosswarp_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(crosswarp_${name} STATIC ${sources})
   target_link_libraries(crosswarp_${name} PUBLIC crosswarp_options ${ARGN})
-  target_precompile_headers(crosswarp_${name} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
   if(CMAKE_CURRENT_SOURCE_DIR STREQUAL ${PROJECT_SOURCE_DIR}/src/${name})
     target_link_libraries(crosswarp_all INTERFACE crosswarp_${name})
   endif()

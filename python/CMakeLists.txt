@@ -5,6 +5,7 @@ find_package(nanobind 2.4 CONFIG REQUIRED)
 
 set(package ${PROJECT_BINARY_DIR}/python/crosswarp)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+crosswarp_drop_missing_parts(sources)
 nanobind_add_module(crosswarp_python NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(crosswarp_python PRIVATE crosswarp_all)
 target_link_options(crosswarp_python PRIVATE LINKER:--exclude-libs,ALL)

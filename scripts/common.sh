@@ -19,3 +19,19 @@ need_packages() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+venv=$root/build/venv
+requirements=$root/tests/requirements.txt
+
+# Makes the virtual environment if there is none, and passes the arguments to its `pip install`.
+pip_install() {
+  mkdir -p "$root/build"
+  (
+    flock 9
+    if [ ! -x "$venv/bin/pip" ]; then
+      python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+      python3 -m venv "$venv"
+    fi
+    "$venv/bin/python" -m pip install --quiet --no-compile "$@" >&2
+  ) 9>"$root/build/venv.lock"
+}

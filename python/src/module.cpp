@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "base/missing_part.h"
 #include "base/process.h"
 #include "bindings.h"
 #include "crosswarp/version.h"
@@ -23,6 +24,11 @@ void raise_failure(const std::exception_ptr& thrown, void* /*payload*/) {
     const nb::object error = type(to_text(failure.error.message), to_text(failure.error.help));
     PyErr_SetObject(type.ptr(), error.ptr());
   }
+}
+
+nb::object refuse_missing_part(std::string_view name) {
+  if (name == "doctor" || name == "preload") throw Failure(missing_binary_part(name));
+  throw nb::attribute_error(std::string(name).c_str());
 }
 
 }  // namespace
@@ -49,4 +55,5 @@ NB_MODULE(_core, core) {  // NOLINT(performance-unnecessary-value-param)
     nanobind::module_ submodule = core.def_submodule(name);
     define(submodule);
   }
+  if (!crosswarp::reads_binaries()) core.def("__getattr__", python::refuse_missing_part);
 }

@@ -68,9 +68,7 @@ target_compile_definitions(crosswarp_hip_cpu PRIVATE __HIP_PLATFORM_AMD__)
 # Nothing here is on a hot path, and the library implements HIP's deprecated functions too.
 target_compile_options(crosswarp_hip_cpu PRIVATE
   $<$<CONFIG:Release>:-O1> -Wno-deprecated-declarations)
-target_precompile_headers(crosswarp_hip_cpu PRIVATE api/precompiled.h)
-set_source_files_properties(api/unsupported_api.cpp PROPERTIES
-  SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(api/unsupported_api.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Lowered kernels call parts of the engine that the library itself does not.
 target_link_libraries(crosswarp_hip_cpu PRIVATE
   -Wl,--whole-archive crosswarp_engine -Wl,--no-whole-archive crosswarp_device ${CMAKE_DL_LIBS})

@@ -26,6 +26,5 @@ target_compile_options(crosswarp-lower PRIVATE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # Nearly all of its time is spent inside libLLVM, so optimising it would only slow the build.
 target_compile_options(crosswarp-lower PRIVATE -O0 -fno-rtti -fno-exceptions)
-target_precompile_headers(crosswarp-lower PRIVATE precompiled.h)
 set_target_properties(crosswarp-lower PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS crosswarp-lower)

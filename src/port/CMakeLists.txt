@@ -1,3 +1,2 @@
 crosswarp_library(port crosswarp_syntax crosswarp_device crosswarp_toolchain)
-target_link_libraries(crosswarp_port PRIVATE nlohmann_json::nlohmann_json)
-target_include_directories(crosswarp_port SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
+target_link_libraries(crosswarp_port PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

@@ -8,6 +8,8 @@ import subprocess
 import pytest
 from support import crosswarp, ids, port, snapshot, write_tree
 
+pytestmark = pytest.mark.sanitize
+
 CUDA = (
     "// caf\xe9\n#include <cuda_runtime.h>\n#define F(p) \\\n  cudaFree(p)\n"
     "int x = __CUDA_ARCH__;\n"

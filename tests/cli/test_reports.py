@@ -8,6 +8,8 @@ import subprocess
 import pytest
 from support import BINARY, ROOT, crosswarp, ids, port, write_tree
 
+pytestmark = pytest.mark.sanitize
+
 UNPORTABLE = "\n\t/* \xe9 */ cuLogsDumpToMemory(a, b, 1);\n"
 
 

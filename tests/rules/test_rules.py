@@ -14,6 +14,8 @@ from pathlib import Path
 import pytest
 from support import port, snapshot, write_tree
 
+pytestmark = pytest.mark.sanitize
+
 CASES = sorted((Path(__file__).parent / "cases").glob("*.case"))
 COMPILED = [case for case in CASES if case.read_text().splitlines()[0].endswith("(compiles)")]
 

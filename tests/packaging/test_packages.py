@@ -1,0 +1,75 @@
+"""Each form of installation works outside the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import BINARY, ROOT
+
+BUILD = BINARY.parent.parent
+EXAMPLE = ROOT / "examples/blur"
+OUTSIDE = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+
+
+def succeed(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, env=OUTSIDE, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def assert_ports_and_checks(command, folder):
+    report = succeed(*command, "port", EXAMPLE, "-o", "out", "--check", "--json", cwd=folder)
+    assert [unit["status"] for unit in json.loads(report)["checks"]] == ["compiles"]
+    assert "hipMalloc(" in (folder / "out/blur.cu").read_text()
+
+
+def assert_emulates(command):
+    if (BUILD / "lib/libcrosswarp_hip_cpu.so").exists():
+        assert "PASS" in succeed(*command, "run", EXAMPLE / "blur.cu")
+
+
+def test_an_installed_tree_serves_commands_and_cmake_after_a_move(tmp_path, hipcxx):
+    succeed("cmake", "--install", BUILD, "--prefix", tmp_path / "first")
+    prefix = (tmp_path / "first").rename(tmp_path / "moved here")
+    assert_ports_and_checks([prefix / "bin/crosswarp"], tmp_path)
+
+    client = Path(__file__).parent / "client"
+    succeed("cmake", "-S", client, "-B", tmp_path / "client", f"-DCMAKE_PREFIX_PATH={prefix}")
+    succeed("cmake", "--build", tmp_path / "client")
+    assert "+#include <hip/hip_runtime.h>" in succeed(tmp_path / "client/client", EXAMPLE)
+
+
+@pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="no dpkg-shlibdeps")
+def test_the_debian_package_unpacks_to_a_working_program(tmp_path, hipcxx):
+    succeed("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
+    (package,) = tmp_path.glob("crosswarp_*.deb")
+    assert "libstdc++6" in succeed("dpkg-deb", "--field", package, "Depends")
+    succeed("dpkg-deb", "--extract", package, tmp_path / "root")
+    assert_ports_and_checks([tmp_path / "root/usr/bin/crosswarp"], tmp_path)
+    assert_emulates([tmp_path / "root/usr/bin/crosswarp"])
+
+
+def test_the_wheel_works_in_a_new_environment(tmp_path, hipcxx):
+    wheels = list(BUILD.glob("dist/crosswarp-*.whl"))
+    if not wheels:
+        pytest.skip("no wheel: run `scripts/package wheel`")
+    python = tmp_path / "an env/bin/python"
+    succeed(sys.executable, "-m", "venv", "--without-pip", tmp_path / "an env")
+    succeed(sys.executable, "-m", "pip", "--python", python, "install", "--no-index", *wheels)
+
+    assert_ports_and_checks([python.with_name("crosswarp")], tmp_path)
+    assert_emulates([python, "-m", "crosswarp"])
+    program = """
+import crosswarp, pathlib, sys
+report = crosswarp.port(sys.argv[1], check=True)
+assert report.ok and [unit.status for unit in report.checks] == ["compiles"], report
+for part in dir(crosswarp):
+    getattr(crosswarp, part)
+package = pathlib.Path(crosswarp.__file__).parent
+assert package.is_relative_to(sys.prefix) and (package / "py.typed").exists()
+"""
+    succeed(python, "-c", program, EXAMPLE, cwd=tmp_path)
