@@ -14,9 +14,9 @@ namespace {
 /// A word, and what it means.
 using Offers = std::vector<std::pair<std::string, std::string>>;
 
-Offers architecture_offers() {
+Offers architecture_offers(std::span<const Architecture> among = architectures()) {
   Offers offers;
-  for (const Architecture& each : architectures()) offers.emplace_back(each.name, each.products);
+  for (const Architecture& each : among) offers.emplace_back(each.name, products_of(each));
   return offers;
 }
 
@@ -40,7 +40,7 @@ Offers operand_offers(const CLI::App& command) {
   if (command.get_name() == "explain") {
     for (const FindingKind* kind : finding_kinds()) offers.emplace_back(kind->id, kind->title);
   } else if (command.get_name() == "device") {
-    offers = architecture_offers();
+    offers = architecture_offers(gpu_architectures());
   } else if (command.get_name() == "completions") {
     offers = {{"bash", ""}, {"zsh", ""}, {"fish", ""}};
   }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "commands.h"
 #include "crosswarp/port.h"
+#include "machine_option.h"
 #include "terminal.h"
 
 namespace crosswarp::cli {
@@ -11,6 +12,8 @@ namespace {
 
 struct PortArguments {
   PortOptions options;
+  std::vector<std::string> archs;
+  MachineOption machine;
   bool in_place = false;
   bool diff = false;
   bool json = false;
@@ -49,6 +52,9 @@ int run_port(PortArguments& arguments) {
   if (arguments.sarif == "-" && (arguments.json || arguments.diff)) {
     return fail({"two reports cannot share standard output", "give --sarif a file name"});
   }
+  const Result<std::vector<std::string>> targets = arguments.machine.amd_targets(arguments.archs);
+  if (!targets) return fail(targets.error());
+  if (!targets->empty()) options.archs = *targets;
   const Result<PortReport> report = port_with_progress(options);
   if (!report) return fail(report.error());
 
@@ -84,8 +90,10 @@ void add_port_command(CLI::App& app, int& status) {
   const auto add_list = [&](const char* names, auto& values, const char* type, const char* help) {
     return command.add_option(names, values, help)->type_name(type)->allow_extra_args(false);
   };
-  add_list("--arch", options.archs, "ARCH", "A target (default gfx942); repeat or use commas")
+  add_list("--arch", arguments->archs, "ARCH",
+           "A target or GPU (default gfx942); repeat or use commas")
       ->delimiter(',');
+  arguments->machine.add_to(command);
   add_list("-I", build.include_folders, "DIR", "A folder on the build's include path");
   add_list("-D", build.defines, "NAME[=VALUE]", "A macro that the build defines");
   command

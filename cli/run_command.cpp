@@ -1,11 +1,34 @@
+#include <algorithm>
 #include <memory>
 
 #include "commands.h"
 #include "crosswarp/run.h"
+#include "machine_option.h"
 #include "terminal.h"
 
 namespace crosswarp::cli {
 namespace {
+
+constexpr unsigned most_emulated_devices = 16;
+
+/// The described machine gives the wave size and the number of GPUs, unless an option does.
+Result<> emulate_machine(const MachineOption& option, const CLI::App& command,
+                         RunOptions& options) {
+  if (!option.is_given()) return {};
+  const Result<Machine> machine = option.machine();
+  if (!machine) return machine.error();
+  const std::vector<const Gpu*> gpus = machine->visible(Vendor::amd);
+  if (command.count("--wave") == 0) {
+    if (gpus.empty() || gpus.front()->lanes == 0) {
+      return Error{"the machine has no visible AMD GPU whose wave size is known",
+                   "`crosswarp device` shows its GPUs; or give --wave"};
+    }
+    options.wave_size = gpus.front()->lanes;
+  }
+  if (command.count("--devices") == 0)
+    options.devices = std::clamp<size_t>(gpus.size(), 1, most_emulated_devices);
+  return {};
+}
 
 int run_program(RunOptions options) {
   options.on_finding = [](const Finding& finding) {
@@ -66,14 +89,19 @@ void add_run_command(CLI::App& app, int& status) {
       ->needs(compare);
   command.add_option("--devices", options->devices, "How many GPUs the program sees")
       ->type_name("N")
-      ->check(CLI::Range(1, 16).description(""));
+      ->check(CLI::Range(1U, most_emulated_devices).description(""));
   command.add_flag("--reverse", options->reverse, "Run lanes and waves in reversed order")
       ->excludes(compare);
   command.add_option("--compiler", options->compiler, "The HIP compiler")->type_name("PATH");
   command.add_option("-j,--jobs", options->jobs, "Compilers at once (default: all cores)")
       ->type_name("N")
       ->check(CLI::Range(0, 4096).description(""));
-  command.callback([options, &status] { status = run_program(*options); });
+  const auto machine = std::make_shared<MachineOption>();
+  machine->add_to(command);
+  command.callback([options, machine, &command, &status] {
+    const Result<> emulated = emulate_machine(*machine, command, *options);
+    status = emulated ? run_program(*options) : fail(emulated.error());
+  });
 }
 
 const Subcommand run_subcommand("run", add_run_command, Subcommand::Rest::set_aside);

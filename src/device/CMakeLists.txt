@@ -1,1 +1,1 @@
-crosswarp_library(device crosswarp_base)
+crosswarp_library(device crosswarp_base ${CMAKE_DL_LIBS})

@@ -207,7 +207,7 @@ Result<Built> Builder::choose_linkage(unsigned wave_size, Linkage& linkage) {
 
 Result<Built> Builder::lower(const Unit& unit, std::span<const Built> bitcode, unsigned wave_size,
                              const std::string& id) {
-  const Architecture& target = **find_architecture(hip_cpu::target_for(wave_size));
+  const Architecture& target = *architecture_named(hip_cpu::target_for(wave_size));
   Words command{emulator_.lower, "--id", id, "--shared-limit", std::to_string(target.shared_bytes)};
   if (options_.memcheck) command.emplace_back("--memcheck");
   for (const Built& input : bitcode) command.push_back(input.file);

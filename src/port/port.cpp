@@ -61,8 +61,16 @@ PortReport start_report(const fs::path& source, PortedTree& ported) {
 
 Result<> check(const PortedTree& ported, const PortOptions& options, const Toolchain& toolchain,
                const Workers& workers, PortReport& report) {
-  CheckRequest request{ported.tree.root, ported.tree.root, compile_units(ported.tree, ported.ports),
-                       options.archs, options.build};
+  CheckRequest request{ported.tree.root,
+                       ported.tree.root,
+                       compile_units(ported.tree, ported.ports),
+                       {},
+                       options.build};
+  for (const std::string& arch : options.archs) {
+    const Result<std::string> target = amd_target(arch);
+    if (!target) return target.error();
+    if (std::ranges::count(request.archs, *target) == 0) request.archs.push_back(*target);
+  }
   std::optional<TemporaryFolder> scratch;
   if (options.mode == PortMode::mirror) {
     request.ported_root = real_path(options.output);

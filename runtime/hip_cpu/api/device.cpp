@@ -8,7 +8,6 @@
 #include "api/allocations.h"
 #include "api/modules.h"
 #include "api/protocol.h"
-#include "base/text.h"
 #include "device/architecture.h"
 
 namespace crosswarp::hip_cpu {
@@ -25,24 +24,23 @@ void set_identity(hipDeviceProp_t& p, const Architecture& architecture) {
   fmt::format("crosswarp emulator ({})", name).copy(p.name, sizeof p.name - 1);
   name.copy(p.gcnArchName, sizeof p.gcnArchName - 1);
   name.copy(p.uuid.bytes, sizeof p.uuid.bytes);
-  // gfxMMms spells out the major version, the minor version and the stepping.
-  p.major = static_cast<int>(parse_unsigned(name.substr(3, name.size() - 5)).value_or(0));
-  p.minor = name[name.size() - 2] - '0';
+  p.major = static_cast<int>(architecture.major);
+  p.minor = static_cast<int>(architecture.minor);
   p.pciBusID = 1;
 }
 
 void set_limits(hipDeviceProp_t& p, const Architecture& architecture) {
   p.warpSize = static_cast<int>(architecture.lanes);
   p.sharedMemPerBlock = p.sharedMemPerBlockOptin = architecture.shared_bytes;
-  p.sharedMemPerMultiprocessor = p.maxSharedMemoryPerMultiProcessor = architecture.shared_bytes;
+  p.sharedMemPerMultiprocessor = p.maxSharedMemoryPerMultiProcessor =
+      architecture.unit_shared_bytes;
   p.totalGlobalMem = total_device_bytes();
   p.totalConstMem = p.memPitch = INT_MAX;
-  p.maxThreadsPerBlock = 1024;
-  std::fill_n(p.maxThreadsDim, 3, 1024);
-  p.maxGridSize[0] = INT_MAX;
-  p.maxGridSize[1] = p.maxGridSize[2] = 65536;
+  p.maxThreadsPerBlock = static_cast<int>(architecture.block_threads);
+  std::ranges::copy(architecture.block_size, p.maxThreadsDim);
+  std::ranges::copy(architecture.grid_size, p.maxGridSize);
   p.multiProcessorCount = compute_units;
-  p.maxThreadsPerMultiProcessor = 2048;
+  p.maxThreadsPerMultiProcessor = static_cast<int>(architecture.unit_threads);
   p.maxBlocksPerMultiProcessor = 32;
   p.regsPerBlock = p.regsPerMultiprocessor = 65536;
   p.textureAlignment = p.texturePitchAlignment = p.surfaceAlignment = 256;
@@ -69,7 +67,7 @@ void set_features(hipDeviceProp_t& p) {
 
 const hipDeviceProp_t& device_properties() {
   static const hipDeviceProp_t properties = [] {
-    const Architecture& architecture = **find_architecture(target_for(program_wave_size()));
+    const Architecture& architecture = *architecture_named(target_for(program_wave_size()));
     hipDeviceProp_t p{};
     set_identity(p, architecture);
     set_limits(p, architecture);
