@@ -1,0 +1,2 @@
+crosswarp_library(select crosswarp_device)
+target_link_libraries(crosswarp_select PRIVATE nlohmann_json::nlohmann_json)
