@@ -20,7 +20,7 @@ struct PtxFloor {
   std::string_view driver;  ///< "570".
 };
 
-/// For `CodeTarget::ptx_isa`. Nothing for an ISA that is newer than the table.
+/// For `CodeTarget::ptx_isa`. An ISA older than the table gets its first row, a newer one nothing.
 std::optional<PtxFloor> driver_floor_for_ptx(unsigned ptx_isa);
 
 /// The last row of the table: any later ISA needs a later driver than this.

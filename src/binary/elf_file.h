@@ -58,6 +58,8 @@ class ElfFile {
   uint64_t size_bytes = 0;
   Machine machine;
   ElfType type = ElfType::other;  ///< A position-independent program is an `executable`.
+  uint32_t processor_flags = 0;   ///< e_flags.
+  uint8_t abi_version = 0;
   bool is_dynamic = false;
   std::string_view interpreter;
   std::string_view soname;
@@ -71,6 +73,10 @@ class ElfFile {
   std::vector<NeededVersion> needed_versions;
   std::vector<std::string_view> defined_versions;  ///< With the base version, the soname.
 
+  /// Why no process can load it as a library, such as "it is a program"; empty if one can.
+  std::string_view refusal;
+
+  /// Empty for a big-endian file, as are the versions.
   const SymbolTable& symbols() const;
 
   bool has_sections() const;

@@ -81,8 +81,10 @@ class SymbolTable {
   std::string_view name_of(const Symbol& symbol) const;
   uint16_t version_index(uint64_t index) const;
   DynamicTables::Version version(uint64_t index) const;
-  bool search_gnu_hash(Match& match) const;
-  bool search_sysv_hash(Match& match) const;
+  bool passes_bloom_filter(uint32_t hash) const;
+  void search_gnu_hash(Match& match) const;
+  void search_sysv_hash(Match& match) const;
+  uint64_t symbol_count() const;
   void read_references() const;
 
   DynamicTables tables_;

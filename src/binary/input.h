@@ -59,14 +59,20 @@ class Input {
   uint64_t window_offset_ = 0;
 };
 
-/// The little-endian integer at `offset`; zero if `bytes` ends before it does.
-template <class Integer>
-Integer integer_at(std::string_view bytes, uint64_t offset) {
-  Integer value = 0;
+/// The little-endian integer or record at `offset`; zero if `bytes` ends before it does.
+template <class Value>
+Value value_at(std::string_view bytes, uint64_t offset) {
+  Value value{};
   if (Extent{offset, sizeof value}.fits(bytes.size())) {
     std::memcpy(&value, bytes.data() + offset, sizeof value);
   }
   return value;
 }
+
+/// As much of `extent` as `bytes` has.
+std::string_view part_of(std::string_view bytes, Extent extent);
+
+/// The zero-terminated string at `offset`; nothing if it does not end within `bytes` and 64 KiB.
+std::optional<std::string_view> string_at(std::string_view bytes, uint64_t offset);
 
 }  // namespace crosswarp::binary

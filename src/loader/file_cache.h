@@ -20,7 +20,9 @@ struct Probe {
   const binary::ElfFile* elf = nullptr;    ///< Set for `elf`. One inode has one ElfFile.
   std::optional<binary::Machine> machine;  ///< Known for some corrupt files too.
   bool is_set_id = false;                  ///< Running it would change the user or the group.
-  Error error;                             ///< Unless it is `elf`.
+  std::string obstacle;  ///< Why a name that is in its folder is `absent` or `denied`.
+  bool is_link_loop = false;
+  Error error;  ///< Unless it is `elf`.
 };
 
 /// Opens each file once, for any number of simulated processes and threads. It must outlive

@@ -71,6 +71,8 @@ class Process {
   void admit(Load& load, Lookup& lookup, const binary::ElfFile& elf);
   void finish_start(Load& load, const std::vector<std::string>& host_libraries);
   void load_dependencies(Load& load);
+  void conclude(Load& load, Binding binding);
+  void unload(const Load& load);
   bool refuses_executable_stacks() const;
 
   Search search_;

@@ -36,11 +36,15 @@ class Search {
   std::optional<std::string> expand(std::string_view text, const LoadedFile* holder) const;
 
  private:
+  enum class Step : uint8_t { go_on, leave_list, stop };
+
   void add_folders(std::vector<SearchFolder>& folders, std::string_view list, Rule rule,
                    const LoadedFile* holder) const;
-  bool try_file(Lookup& lookup, const std::string& path, const SearchFolder& where) const;
-  bool try_folder(Lookup& lookup, const SearchFolder& where) const;
-  bool try_cache(Lookup& lookup) const;
+  bool is_in_default_folder(std::string_view path) const;
+  Step try_file(Lookup& lookup, const std::string& path, const SearchFolder& where) const;
+  Step try_folder(Lookup& lookup, const SearchFolder& where) const;
+  Step try_cache(Lookup& lookup) const;
+  void try_all_places(Lookup& lookup) const;
 
   FileCache* files_;
   std::shared_ptr<const System> system_;

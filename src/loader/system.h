@@ -16,10 +16,11 @@ struct System {
   /// read below `root`, if that is given.
   static System current(const std::string& root = {});
 
-  std::string library_path;  ///< LD_LIBRARY_PATH.
-  std::string preload;       ///< LD_PRELOAD.
-  bool binds_now = false;    ///< LD_BIND_NOW.
-  std::string preload_file;  ///< The text of /etc/ld.so.preload.
+  std::string library_path;              ///< LD_LIBRARY_PATH.
+  std::string preload;                   ///< LD_PRELOAD.
+  bool binds_now = false;                ///< LD_BIND_NOW.
+  bool forces_executable_stack = false;  ///< The tunable glibc.rtld.execstack=2.
+  std::string preload_file;              ///< The text of /etc/ld.so.preload.
 
   std::shared_ptr<const std::vector<binary::CacheEntry>> cache;  ///< Never null.
   std::string cache_problem;  ///< Why a cache that exists could not be read.

@@ -1,0 +1,3 @@
+crosswarp_library(binary crosswarp_base)
+target_link_libraries(crosswarp_binary PRIVATE
+  crosswarp_elf crosswarp_zstd crosswarp_zlib crosswarp_lz4)

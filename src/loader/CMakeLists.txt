@@ -1,0 +1,2 @@
+crosswarp_library(loader crosswarp_binary)
+target_link_libraries(crosswarp_loader PRIVATE nlohmann_json::nlohmann_json)
