@@ -20,6 +20,7 @@ _LAZY = (
     "doctor",
     "preload",
 )
+_FROM_PRELOAD = ("preload_dlls", "print_debug_info")
 
 
 class Error(Exception):
@@ -39,6 +40,8 @@ def __getattr__(name: str) -> "Any":
         from crosswarp._core import version
 
         return version()
+    if name in _FROM_PRELOAD:
+        return getattr(__getattr__("preload"), name)
     if name not in _LAZY:
         raise AttributeError(f"module 'crosswarp' has no attribute {name!r}")
     __import__(f"crosswarp.{name}")
@@ -46,4 +49,4 @@ def __getattr__(name: str) -> "Any":
 
 
 def __dir__() -> list[str]:
-    return ["Error", "__version__", *_LAZY]
+    return ["Error", "__version__", *_LAZY, *_FROM_PRELOAD]

@@ -4,15 +4,13 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
 from crosswarp._callable import make_callable
 from crosswarp._core import port as _engine
+from crosswarp._paths import AnyPath, as_paths
 
 __all__ = ["Check", "File", "Finding", "Report", "port"]
-
-_Path = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -96,19 +94,19 @@ class Report:
 
 
 def port(
-    source: _Path,
-    output: _Path | None = None,
+    source: AnyPath,
+    output: AnyPath | None = None,
     *,
     in_place: bool = False,
     diff: bool = False,
     check: bool = False,
     arch: str | Iterable[str] = "gfx942",
-    include_dirs: _Path | Iterable[_Path] = (),
+    include_dirs: AnyPath | Iterable[AnyPath] = (),
     defines: str | Iterable[str] | Mapping[str, object] = (),
-    compile_commands: _Path | None = None,
-    library_headers: _Path | Iterable[_Path] = (),
-    compiler: _Path | None = None,
-    config: _Path | None = None,
+    compile_commands: AnyPath | None = None,
+    library_headers: AnyPath | Iterable[AnyPath] = (),
+    compiler: AnyPath | None = None,
+    config: AnyPath | None = None,
     force: bool = False,
     jobs: int = 0,
 ) -> Report:
@@ -128,22 +126,18 @@ def port(
     options.archs = arch.split(",") if isinstance(arch, str) else list(arch)
     options.config = os.fspath(config or "")
     options.force, options.check, options.jobs = force, check, jobs
-    options.build.include_folders = _paths(include_dirs)
+    options.build.include_folders = as_paths(include_dirs)
     options.build.defines = _definitions(defines)
     options.build.compile_commands = os.fspath(compile_commands or "")
-    options.build.library_headers = _paths(library_headers)
+    options.build.library_headers = as_paths(library_headers)
     options.build.compiler = os.fspath(compiler or "")
     return _report(*_engine.port(options))
 
 
-def _mode(output: _Path | None, *, in_place: bool, diff: bool) -> _engine.Mode:
+def _mode(output: AnyPath | None, *, in_place: bool, diff: bool) -> _engine.Mode:
     if in_place or diff:
         return _engine.Mode.in_place if in_place else _engine.Mode.diff
     return _engine.Mode.report if output is None else _engine.Mode.mirror
-
-
-def _paths(paths: _Path | Iterable[_Path]) -> list[Path]:
-    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
 
 
 def _definitions(defines: str | Iterable[str] | Mapping[str, object]) -> list[str]:

@@ -1,0 +1,2 @@
+crosswarp_library(preload crosswarp_loader crosswarp_packages crosswarp_device)
+target_link_libraries(crosswarp_preload PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
