@@ -91,7 +91,7 @@ enum class MachineOrigin : uint8_t { discovered, saved, named };
 
 struct Machine {
   MachineOrigin origin = MachineOrigin::discovered;
-  std::vector<Gpu> gpus;  ///< NVIDIA's, then AMD's, hidden and unusable ones too.
+  std::vector<Gpu> gpus;  ///< Hidden and unusable ones too.
   std::vector<GpuLink> links;
   std::vector<PciGpu> pci_gpus;
   std::vector<DeviceNode> device_nodes;

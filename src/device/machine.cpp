@@ -61,6 +61,7 @@ Result<Machine> machine_of_names(std::string_view names) {
     }
     models.insert(models.end(), count, *model);
   }
+  if (models.empty()) return Error{"no GPU is named", "name one, or write none"};
   return machine_with(models);
 }
 
@@ -107,22 +108,20 @@ bool Machine::fully_connected(std::span<const size_t> positions) const {
 Machine machine_with(std::span<const GpuModel> models) {
   Machine machine;
   machine.origin = MachineOrigin::named;
-  for (const Vendor vendor : {Vendor::nvidia, Vendor::amd}) {
-    unsigned index = 0;
-    for (const GpuModel& model : models) {
-      if (model.architecture->vendor != vendor) continue;
-      Gpu& gpu = machine.gpus.emplace_back(gpu_of_model(model));
-      gpu.index = gpu.physical_index = index++;
-    }
+  std::map<Vendor, unsigned> counts;
+  for (const GpuModel& model : models) {
+    Gpu& gpu = machine.gpus.emplace_back(gpu_of_model(model));
+    gpu.index = gpu.physical_index = counts[gpu.vendor]++;
   }
   return machine;
 }
 
 bool names_a_file(const std::string& description) {
-  if (contains(description, "/") || description.ends_with(".json")) return true;
+  if (description.ends_with(".json")) return true;
   // A build may well leave a file called gfx942, which must not change what the name means.
   std::error_code missing;
-  return fs::is_regular_file(description, missing) && !machine_of_names(description);
+  return (contains(description, "/") || fs::is_regular_file(description, missing)) &&
+         !machine_of_names(description);
 }
 
 Result<Machine> load_machine(const std::string& description) {

@@ -263,9 +263,11 @@ std::string to_json(const Machine& machine) {
   Machine copy = machine;
   MachineJson json = {{"schema", machine_schema}};
   json.update(FieldWriter::of(copy));
+  std::map<const Architecture*, MachineJson> facts = {{nullptr, MachineJson()}};
   for (size_t i = 0; i < machine.gpus.size(); ++i) {
     const Architecture* architecture = machine.gpus[i].architecture();
-    json["gpus"][i]["facts"] = architecture ? facts_json(*architecture) : MachineJson();
+    if (!facts.contains(architecture)) facts[architecture] = facts_json(*architecture);
+    json["gpus"][i]["facts"] = facts[architecture];
   }
   return json.dump(2) + '\n';
 }

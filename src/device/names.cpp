@@ -80,7 +80,9 @@ std::vector<GpuModel> products_called(const NameWords& name) {
   for (const GpuProduct& product : gpu_products()) {
     if (name.vendor && name.vendor != product.architecture->vendor) continue;
     const NameWords words = words_of_name(product.name);
-    if (!has_run(words, key)) continue;
+    // "MI300" is what people call the MI300A and the MI300X.
+    const bool lacks_letter = has_run(words, key + 'x') || has_run(words, key + 'a');
+    if (!has_run(words, key) && !(key.starts_with("mi") && lacks_letter)) continue;
     (words.key() == key ? exact : partial)
         .push_back({product.architecture, &product, std::string(product.architecture->name)});
   }
@@ -107,7 +109,7 @@ std::string listed_with_or(std::vector<std::string> choices) {
   return choices.empty() ? last : join(choices, ", ") + " or " + last;
 }
 
-/// The names that start as `name` does, or else the one that is spelt most like it.
+/// The names that start as `name` does, or else those that are spelt most like it.
 std::vector<std::string> names_near(const NameWords& name) {
   const std::string key = name.key();
   // Among names that are as near as each other, prefer one that starts alike, and then a new one.
@@ -126,9 +128,15 @@ std::vector<std::string> names_near(const NameWords& name) {
     keys.emplace_back(known.first);
     if (key.size() > 2 && known.first.starts_with(key)) near.emplace_back(known.second);
   }
-  const std::string_view best = near.empty() && !key.empty() ? nearest(key, keys) : "";
-  for (const auto& [rank, known] : ranked) {
-    if (known.first == best) near.emplace_back(known.second);
+  if (!near.empty() || key.empty()) return near;
+  constexpr size_t most_guesses = 3;
+  while (near.size() < most_guesses) {
+    const std::string_view best = nearest(key, keys);
+    if (best.empty()) break;
+    std::erase(keys, best);
+    for (const auto& [rank, known] : ranked) {
+      if (known.first == best) near.emplace_back(known.second);
+    }
   }
   return near;
 }
@@ -158,13 +166,24 @@ Result<GpuModel> only_architecture_among(const std::vector<GpuModel>& matches,
                "choose " + listed_with_or(choices)};
 }
 
-Result<GpuModel> find_by_product_name(std::string_view name) {
+std::vector<GpuModel> models_called(std::string_view name) {
   NameWords words = words_of_name(name);
   std::vector<GpuModel> matches = family_called(words);
   while (matches.empty() && !words.words.empty()) {
     matches = products_called(words);
     if (!names_a_form(words.words.back())) break;
     words.words.pop_back();
+  }
+  return matches;
+}
+
+/// Where two products share a PCI id, AMD's tools print "MI250X/MI250".
+Result<GpuModel> find_by_product_name(std::string_view name) {
+  std::vector<GpuModel> matches;
+  for (const std::string_view part : split(name, '/')) {
+    const std::vector<GpuModel> models = models_called(part);
+    if (models.empty()) return unknown_gpu(name);
+    matches.insert(matches.end(), models.begin(), models.end());
   }
   return only_architecture_among(matches, name);
 }

@@ -73,6 +73,9 @@ size_t record_nvml_device(const VendorLibrary& nvml, NvmlDevice device, Machine&
   if (int major = 0, minor = 0;
       nvml.call("nvmlDeviceGetCudaComputeCapability", device, &major, &minor) == 0)
     gpu.hardware_arch = fmt::format("sm_{}{}", major, minor);
+  if (const Architecture* known = architecture_of_pci_id(Vendor::nvidia, gpu.pci_id);
+      known != nullptr && gpu.hardware_arch.empty())
+    gpu.hardware_arch = known->name;
   if (NvmlMemory memory{}; nvml.call("nvmlDeviceGetMemoryInfo", device, &memory) == 0)
     gpu.memory_bytes = memory.total_bytes;
   if (unsigned minor = 0; nvml.call("nvmlDeviceGetMinorNumber", device, &minor) == 0)
