@@ -1,0 +1,1 @@
+"""Compares `crosswarp.select` with vLLM's and PyTorch's own code, on random inputs."""
