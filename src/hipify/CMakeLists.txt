@@ -1,0 +1,1 @@
+crosswarp_library(hipify crosswarp_port)

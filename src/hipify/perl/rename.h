@@ -1,0 +1,15 @@
+#pragma once
+
+#include "hipify/perl/translate.h"
+
+namespace crosswarp::hipify {
+
+/// Replaces each of CUDA's names and headers, in comments and strings too, and warns about those
+/// that are old or have no twin.
+PerlTranslation rename_words(std::string_view text, const std::string& path,
+                             const PerlOptions& options);
+
+/// Without its line break.
+std::string_view line_around(std::string_view text, size_t offset);
+
+}  // namespace crosswarp::hipify
