@@ -147,7 +147,7 @@ class Machine:
         return self._machine.fully_connected([self.gpus.index(gpu) for gpu in chosen])
 
     def unmet(self, *needs: str, count: int = 1) -> str:
-        """Why the first `count` GPUs lack what `requires_gpu` calls `needs`; empty if they don't."""
+        """Why the first `count` GPUs fail these `needs` of `requires_gpu`; empty if none does."""
         if count < 1:
             raise ValueError(f"count is {count}: give 1 or more")
         return self._machine.unmet(list(needs), count)

@@ -1,4 +1,4 @@
-"""Constructs the files that the kernel's drivers publish, and asks `crosswarp device` about them."""
+"""Constructs the files of the kernel's drivers, and asks `crosswarp device` about them."""
 
 import json
 import os

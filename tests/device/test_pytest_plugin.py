@@ -123,7 +123,8 @@ def test_a_suite_that_does_not_ask_loads_nothing_more(run_pytest):
     test = """
 import os, sys
 def test_it():
-    assert {name for name in sys.modules if "crosswarp" in name} == {"crosswarp", "crosswarp.pytest_plugin"}
+    loaded = {name for name in sys.modules if "crosswarp" in name}
+    assert loaded == {"crosswarp", "crosswarp.pytest_plugin"}
     assert "CROSSWARP_MACHINE" not in os.environ
 """
     assert run_pytest({"test_a.py": test}).passed == {"it"}
