@@ -56,7 +56,7 @@ struct PreloadedLibrary {
     already_loaded,  ///< The process had this very file.
     kept,            ///< The process had another copy, which cannot be replaced.
     missing,
-    failed,  ///< There are copies, but none fits the set or loads.
+    failed,  ///< There are copies for the stack, but none loads.
   };
 
   std::string name;  ///< Its soname.

@@ -9,7 +9,8 @@ Result<Emulator> find_emulator() {
   const fs::path lower = find_program(programs / "crosswarp-lower");
   if (lower.empty()) {
     return Error{"this crosswarp was built without the emulator's lowering tool",
-                 "install LLVM 19's development files (llvm-19-dev), and build crosswarp again"};
+                 "install LLVM 19's development files (llvm-19-dev), and build or `pip install` "
+                 "crosswarp again"};
   }
   for (const char* relative : {CROSSWARP_LIBRARY_FOLDER, "../lib"}) {
     const fs::path libraries = (programs / relative).lexically_normal();
@@ -21,7 +22,7 @@ Result<Emulator> find_emulator() {
     }
   }
   return Error{"this crosswarp was built without the emulator's runtime, which needs HIP's headers",
-               "run `crosswarp toolchain install`, then configure and build crosswarp again"};
+               "run `crosswarp toolchain install`, then build or `pip install` crosswarp again"};
 }
 
 }  // namespace crosswarp

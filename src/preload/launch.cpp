@@ -54,11 +54,20 @@ Result<fs::path> listable(const fs::path& folder) {
   return link;
 }
 
-bool shares_its_folder(const Survey& survey, const PreloadedLibrary& library) {
-  return std::ranges::any_of(survey.sources, [&](const preloading::Source& source) {
-    return source.has_other_libraries &&
-           std::ranges::count(source.files, fs::path(library.path)) > 0;
-  });
+/// The planned libraries' folders that hold only vendors' libraries, in the order of the sources.
+Result<std::vector<std::string>> folders_to_list(const Survey& survey,
+                                                 const PreloadReport& report) {
+  std::vector<std::string> folders;
+  for (const preloading::Source& source : survey.sources) {
+    for (const PreloadedLibrary& library : report.libraries) {
+      const fs::path path = library.path;
+      if (source.has_other_libraries || std::ranges::count(source.files, path) == 0) continue;
+      const Result<fs::path> folder = listable(path.parent_path());
+      if (!folder) return folder.error();
+      if (std::ranges::count(folders, folder->native()) == 0) folders.push_back(*folder);
+    }
+  }
+  return folders;
 }
 
 /// Whether the program, and each file that needs the library, would find the chosen copy.
@@ -72,17 +81,9 @@ bool is_found(Survey& survey, const loader::Process& process, const PreloadedLib
 }
 
 Result<> set_variables(Survey& survey, const fs::path& executable, PreloadReport& report) {
-  std::vector<std::pair<const PreloadedLibrary*, fs::path>> planned;
-  std::vector<std::string> folders;
-  for (const PreloadedLibrary& library : report.libraries) {
-    if (library.status != PreloadedLibrary::Status::planned) continue;
-    const Result<fs::path> folder = listable(fs::path(library.path).parent_path());
-    if (!folder) return folder.error();
-    planned.emplace_back(&library, *folder / fs::path(library.path).filename());
-    if (!shares_its_folder(survey, library) && std::ranges::count(folders, folder->native()) == 0) {
-      folders.push_back(*folder);
-    }
-  }
+  Result<std::vector<std::string>> listed = folders_to_list(survey, report);
+  if (!listed) return listed.error();
+  std::vector<std::string>& folders = *listed;
   loader::System system = survey.system;
   if (!folders.empty()) {
     if (!system.library_path.empty()) folders.push_back(system.library_path);
@@ -94,9 +95,13 @@ Result<> set_variables(Survey& survey, const fs::path& executable, PreloadReport
   // The user's come first, since a sanitizer's runtime must.
   std::vector<std::string> preloads;
   if (!system.preload.empty()) preloads.push_back(system.preload);
-  for (const auto& [library, path] : planned) {
-    if (is_found(survey, process, *library)) continue;
-    preloads.push_back(path);
+  for (const PreloadedLibrary& library : report.libraries) {
+    if (library.status != PreloadedLibrary::Status::planned) continue;
+    if (is_found(survey, process, library)) continue;
+    const fs::path path = library.path;
+    const Result<fs::path> folder = listable(path.parent_path());
+    if (!folder) return folder.error();
+    preloads.push_back(*folder / path.filename());
     report.variables["LD_PRELOAD"] = join(preloads, ":");
   }
   if (survey.files.probe(executable).is_set_id && !report.variables.empty()) {

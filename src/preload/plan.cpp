@@ -24,6 +24,11 @@ struct Copy {
   const Source* source;
 };
 
+struct Refusal {
+  std::string reason;  ///< Empty if the copy suits.
+  bool is_for_another_stack = false;
+};
+
 std::string fault_of(const loader::Load& load) {
   for (const loader::Lookup& lookup : load.lookups) {
     if (!lookup.is_fatal()) continue;
@@ -111,7 +116,7 @@ class Planner {
   }
 
   /// The copies that suit the stack, best first. The reasons against the others go to `refusals`.
-  std::vector<Copy> copies(std::string_view soname, std::vector<std::string>* refusals = nullptr) {
+  std::vector<Copy> copies(std::string_view soname, std::vector<Refusal>* refusals = nullptr) {
     std::vector<Copy> found;
     Files seen = banned_;
     for (const Source* source : sources_) {
@@ -123,9 +128,9 @@ class Planner {
           const loader::Probe& probe = survey_->files.probe(file);
           if (!by_file_name && (!probe.elf || probe.elf->soname != soname)) continue;
           if (probe.elf && !seen.insert(probe.elf).second) continue;
-          const std::string refusal = refusal_of(file, probe, soname);
-          if (refusal.empty()) found.push_back({file, probe.elf, source});
-          if (!refusal.empty() && refusals) refusals->push_back(refusal);
+          const Refusal refusal = refusal_of(file, probe, soname);
+          if (refusal.reason.empty()) found.push_back({file, probe.elf, source});
+          if (!refusal.reason.empty() && refusals) refusals->push_back(refusal);
         }
       }
     }
@@ -133,20 +138,21 @@ class Planner {
     return found;
   }
 
-  std::string refusal_of(const fs::path& file, const loader::Probe& probe,
-                         std::string_view soname) const {
-    if (!probe.elf) return probe.error.message;
+  Refusal refusal_of(const fs::path& file, const loader::Probe& probe,
+                     std::string_view soname) const {
+    if (!probe.elf) return {probe.error.message};
     const binary::ElfFile& elf = *probe.elf;
     if (elf.machine != survey_->system.machine) {
-      return fmt::format("{} is for {}", file.native(), elf.machine.name());
+      return {fmt::format("{} is for {}", file.native(), elf.machine.name())};
     }
     if (soname_of(file, elf) != soname) {
-      return fmt::format("{} is really {}", file.native(), elf.soname);
+      return {fmt::format("{} is really {}", file.native(), elf.soname)};
     }
     const Stacks stacks = survey_->stacks_of(file, elf);
     if (stacks.contains(stack_)) return {};
-    return fmt::format("{} is built for {}", file.native(),
-                       stacks.empty() ? "a mix of stacks" : title(*stacks.rbegin()));
+    return {fmt::format("{} is built for {}", file.native(),
+                        stacks.empty() ? "a mix of stacks" : title(*stacks.rbegin())),
+            true};
   }
 
   void mark_needed(std::string_view soname, const std::string& needed_by) {
@@ -183,7 +189,7 @@ class Planner {
   }
 
   void choose_copy(PreloadedLibrary& library) {
-    std::vector<std::string> refusals;
+    std::vector<Refusal> refusals;
     const std::string key = home_key(library.name);
     for (const Copy& copy : copies(library.name, &refusals)) {
       const fs::path folder = copy.path.parent_path();
@@ -198,15 +204,19 @@ class Planner {
         library.source = copy.source->name;
         return;
       }
-      refusals.push_back(fmt::format("{}: {}", copy.path.native(), fault));
+      refusals.push_back({fmt::format("{}: {}", copy.path.native(), fault)});
       state_ = before;
     }
-    library.status = refusals.empty() ? Status::missing : Status::failed;
-    library.reason = refusals.empty() ? "no copy was found" : join(refusals, "; ");
+    const bool is_absent = std::ranges::all_of(refusals, &Refusal::is_for_another_stack);
+    library.status = is_absent ? Status::missing : Status::failed;
+    library.reason = is_absent ? fmt::format("no copy for {} was found", title(stack_)) : "";
+    for (const Refusal& refusal : refusals) {
+      library.reason += (library.reason.empty() ? "" : "; ") + refusal.reason;
+    }
     const std::string wheel = packages::wheel_requirement(library.name, cuda_major(stack_));
-    library.help = wheel.empty()      ? "install it, or give the folder that holds it"
-                   : refusals.empty() ? fmt::format("pip install '{}'", wheel)
-                                      : fmt::format("pip install --force-reinstall '{}'", wheel);
+    library.help = wheel.empty() ? "install it, or give the folder that holds it"
+                                 : fmt::format("pip install {}'{}'",
+                                               is_absent ? "" : "--force-reinstall ", wheel);
   }
 
   /// Why it does not load; empty if it does.
@@ -251,6 +261,20 @@ class Planner {
   std::vector<const binary::ElfFile*> suspects_;
 };
 
+/// No set can mend this, so it must not look as if one had.
+void warn_of_absent_driver(Survey& survey, GpuStack stack, PreloadReport& report) {
+  constexpr std::string_view driver = "libcuda.so.1";
+  for (const Consumer& consumer : survey.consumers) {
+    const bool needs_it =
+        consumer.stacks.contains(stack) && std::ranges::count(consumer.elf->needed, driver) > 0;
+    if (!needs_it || survey.search(survey.present, &consumer, driver)) continue;
+    report.warnings.push_back(
+        fmt::format("{} also needs {}, which comes only with NVIDIA's driver and was not found",
+                    consumer.path, driver));
+    return;
+  }
+}
+
 }  // namespace
 
 Result<PreloadReport> plan(const PreloadOptions& options, Survey& survey) {
@@ -276,6 +300,7 @@ Result<PreloadReport> plan(const PreloadOptions& options, Survey& survey) {
     }
   }
   report.libraries = best.libraries();
+  warn_of_absent_driver(survey, stack, report);
   return report;
 }
 

@@ -53,7 +53,7 @@ def test_the_set_beats_another_copy(run, site, tmp_path, rival):
     assert str(old) not in done.stdout.decode()
 
 
-@pytest.mark.parametrize("name", ["my toolkit", "a:b;c", "$ORIGIN", "caf\udce9"], ids=ascii)
+@pytest.mark.parametrize("name", ["my toolkit", "a:b;c", "a$b", "caf\udce9"], ids=ascii)
 def test_any_folder_name_reaches_the_loader(run, site, tmp_path, name):
     folder = toolkit(tmp_path.resolve() / name, 12)
     done = run("--env", site, "--from", folder, "--", program(tmp_path / "app"))

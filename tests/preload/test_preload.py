@@ -95,7 +95,7 @@ def test_a_package_with_a_build_for_each_major_does_not_decide(site):
 def test_without_other_evidence_the_driver_decides(site, tmp_path, monkeypatch, driver, stack):
     cuda_wheels(site, 12, cudnn=False)
     cuda_wheels(site, 13, cudnn=False)
-    machine = json.loads(crosswarp.device.machine("H100").to_json()) | {"nvidia_driver": driver}
+    machine = json.loads(crosswarp.device.load("H100").to_json()) | {"nvidia_driver": driver}
     (tmp_path / "machine.json").write_text(json.dumps(machine))
     monkeypatch.setenv("CROSSWARP_MACHINE", str(tmp_path / "machine.json"))
     assert plan(site)[0].stack == stack
@@ -181,6 +181,13 @@ def test_other_needed_libraries_join_but_a_packages_own_do_not(site):
     assert found["libnccl.so.2"].status == "planned"
     assert not {"libcustuff.so", "libcuda.so.1"} & set(found)
     assert not report.ok and "nvidia-cuda-cupti-cu12" in found["libcupti.so.12"].help
+
+
+def test_it_says_when_only_the_driver_is_lacking(site):
+    cuda_wheels(site, 12)
+    module(site, "user", ["libcudart.so.12", "libcuda.so.1"])
+    has_driver = in_new_process("answer = opens('libcuda.so.1')")
+    assert any("NVIDIA's driver" in each for each in plan(site)[0].warnings) != has_driver
 
 
 def test_rocm_comes_whole_from_the_release_that_is_needed(site, tmp_path):
