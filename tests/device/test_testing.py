@@ -61,7 +61,7 @@ def test_it_has_every_name_of_the_installed_pytorch(on):
             names.add((node.targets[0] if isinstance(node, ast.Assign) else node.target).id)
     testing = on(None)
     assert len(names) > 60
-    assert {name for name in names if not hasattr(testing, name)} == {"__cuda_ctx_rng_initialized"}
+    assert [name for name in names if not hasattr(testing, name)] == []
     assert {name for name in names if name[0] != "_"} <= set(testing.__all__)
 
 
@@ -84,10 +84,7 @@ def test_the_flags_give_what_pytorchs_own_code_gave(on, monkeypatch):
             continue
         monkeypatch.setenv(OVERRIDE, inputs.pop("arch_override", ""))
         flag = getattr(on(inputs.pop("arch"), **inputs), case["rule"])
-        if isinstance(case["expect"], dict) and case["expect"].get("error"):
-            pytest.raises(RuntimeError, flag)
-        else:
-            assert (flag() if callable(flag) else flag) == case["expect"], case
+        assert (flag() if callable(flag) else flag) == case["expect"], case
         checked += 1
     assert checked > 50
 
@@ -172,7 +169,8 @@ def test_the_latest_profile_no_longer_takes_a_radeon_for_thor(on, monkeypatch):
     assert not on("gfx1030").IS_THOR
     assert on("gfx942:sramecc+:xnack-").GFX942_Exact
     monkeypatch.setenv("CROSSWARP_PROFILE", "newest")
-    pytest.raises(crosswarp.Error, bool, on("gfx1030").IS_THOR)
+    with pytest.raises(crosswarp.Error, match="latest"):
+        bool(on("gfx1030").IS_THOR)
 
 
 def test_arch_functions_take_their_arguments(on):

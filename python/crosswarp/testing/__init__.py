@@ -134,19 +134,19 @@ xfailIfSM120OrLater = _xfail_if(lambda: not _is_rocm() and SM120OrLater)
 xfailIfDistributedNotSupported = _xfail_if(lambda: IS_MACOS or IS_JETSON)
 xfailCUDAIfSM89OrLaterOnWindows = _xfail_if(lambda: IS_WINDOWS and SM89OrLater)
 
-_seeded_gpus = False
+__cuda_ctx_rng_initialized = False
 
 
 def initialize_cuda_context_rng() -> None:
     """Starts each GPU's context and generator, once, so that tests of memory do not count them."""
-    global _seeded_gpus
+    global __cuda_ctx_rng_initialized
     if not _has_gpu():
         raise AssertionError("initialize_cuda_context_rng needs a GPU, and there is none")
-    if not _seeded_gpus:
+    if not __cuda_ctx_rng_initialized:
         torch = _platform.torch()
         for index in range(torch.cuda.device_count()):
             torch.randn(1, device=f"cuda:{index}")
-        _seeded_gpus = True
+        __cuda_ctx_rng_initialized = True
 
 
 _ON_FIRST_USE: dict[str, _typing.Callable[[], object]] = {

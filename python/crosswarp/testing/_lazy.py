@@ -10,7 +10,7 @@ _TWO_WAY = "add sub mul truediv floordiv mod pow lshift rshift and or xor"
 
 
 class LazyVal:
-    """Calls `compute` when first tested, compared or calculated with, and then acts as its result."""
+    """Calls `compute` when it is first used as a value, and then acts as the result."""
 
     def __init__(self, compute: Callable[[], object]) -> None:
         self._compute: Callable[[], object] | None = compute

@@ -82,7 +82,7 @@ def _tf32_allowed(allowed: bool) -> Iterator[None]:
 
 @contextmanager
 def _matmul_settings_kept() -> Iterator[None]:
-    """Assigning `allow_tf32` also overwrites two finer settings, which its old value cannot restore."""
+    """Assigning `allow_tf32` overwrites two finer settings, which its old value cannot restore."""
     matmul = torch().backends.cuda.matmul
     precision = getattr(matmul, "fp32_precision", None)  # From torch 2.9.
     allowed, level = precision != "tf32", None
