@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/terminal_text.h"
 #include "base/text.h"
 
 namespace crosswarp {
@@ -12,23 +13,6 @@ namespace {
 std::vector<const FindingKind*>& catalogue() {
   static std::vector<const FindingKind*> kinds;
   return kinds;
-}
-
-std::string painted(std::string_view text, std::string_view style, Colour colour) {
-  return colour == Colour::on ? fmt::format("\033[{}m{}\033[0m", style, text) : std::string(text);
-}
-
-std::string_view style_of(Severity severity) {
-  return severity == Severity::error ? "1;31" : severity == Severity::warning ? "1;35" : "1;36";
-}
-
-/// Control characters in a user's file must not reach the terminal as commands.
-std::string printable(std::string_view text) {
-  std::string out = to_utf8(text);
-  std::replace_if(
-      out.begin(), out.end(),
-      [](unsigned char byte) { return (byte < ' ' && byte != '\t') || byte == 0x7f; }, '?');
-  return out;
 }
 
 std::string caret_line(const Finding& finding, Colour colour) {

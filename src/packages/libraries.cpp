@@ -33,13 +33,6 @@ const std::vector<std::pair<std::string_view, GpuFamily>>& gpu_prefixes() {
   return prefixes;
 }
 
-const WheelLibrary* find_wheel_library(std::string_view soname) {
-  std::string_view stem = library_stem(soname);
-  if (stem.starts_with("libcudnn_")) stem = "libcudnn";
-  const auto found = std::ranges::find(wheel_libraries(), stem, &WheelLibrary::stem);
-  return found == wheel_libraries().end() ? nullptr : &*found;
-}
-
 }  // namespace
 
 bool is_library_name(std::string_view name) {
@@ -83,6 +76,13 @@ std::span<const WheelLibrary> wheel_libraries() {
     return rows;
   }();
   return libraries;
+}
+
+const WheelLibrary* find_wheel_library(std::string_view soname) {
+  std::string_view stem = library_stem(soname);
+  if (stem.starts_with("libcudnn_")) stem = "libcudnn";
+  const auto found = std::ranges::find(wheel_libraries(), stem, &WheelLibrary::stem);
+  return found == wheel_libraries().end() ? nullptr : &*found;
 }
 
 std::vector<unsigned> cuda_majors(std::string_view soname) {

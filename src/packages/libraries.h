@@ -44,6 +44,9 @@ struct WheelLibrary {
 /// In an order that can be loaded: each comes after those that it needs.
 std::span<const WheelLibrary> wheel_libraries();
 
+/// Null for a library that is not in the table. A part of cuDNN counts as cuDNN.
+const WheelLibrary* find_wheel_library(std::string_view soname);
+
 /// The CUDA majors under which a library has this soname: {12} for libcufft.so.11, and {11, 12, 13}
 /// for libcurand.so.10. Empty for a library that is not in the table.
 std::vector<unsigned> cuda_majors(std::string_view soname);

@@ -9,37 +9,44 @@
 namespace crosswarp::packages {
 namespace {
 
-std::vector<fs::path> toolkit_prefixes(const fs::path& root) {
+std::vector<fs::path> named_prefixes() {
   std::vector<fs::path> prefixes;
   for (const char* name : {"CUDA_HOME", "CUDA_PATH", "ROCM_PATH", "CONDA_PREFIX"}) {
     if (std::string value = environment_variable(name); !value.empty())
       prefixes.emplace_back(value);
   }
-  for (const auto& [parent, start] : {std::pair("usr/local", "cuda"), std::pair("opt", "rocm")}) {
-    for (const FolderEntry& entry : list_folder(root / parent)) {
-      if (entry.name.starts_with(start)) prefixes.push_back(root / parent / entry.name);
-    }
-  }
   return prefixes;
 }
 
-std::string_view name_before_so(std::string_view name) { return name.substr(0, name.find(".so")); }
-
-}  // namespace
-
-std::vector<fs::path> toolkit_folders(const fs::path& root) {
+std::vector<fs::path> library_folders_under(const std::vector<fs::path>& prefixes) {
   std::vector<fs::path> folders;
   std::set<fs::path> seen;
   const auto add = [&](const fs::path& folder) {
     if (is_folder(folder) && seen.insert(real_path(folder)).second) folders.push_back(folder);
   };
-  for (const fs::path& prefix : toolkit_prefixes(root)) {
+  for (const fs::path& prefix : prefixes) {
     for (const char* lib : {"lib64", "lib", "extras/CUPTI/lib64", "nvvm/lib64"}) add(prefix / lib);
     for (const FolderEntry& target : list_folder(prefix / "targets")) {
       add(prefix / "targets" / target.name / "lib");
     }
   }
   return folders;
+}
+
+std::string_view name_before_so(std::string_view name) { return name.substr(0, name.find(".so")); }
+
+}  // namespace
+
+std::vector<fs::path> named_toolkit_folders() { return library_folders_under(named_prefixes()); }
+
+std::vector<fs::path> toolkit_folders(const fs::path& root) {
+  std::vector<fs::path> prefixes = named_prefixes();
+  for (const auto& [parent, start] : {std::pair("usr/local", "cuda"), std::pair("opt", "rocm")}) {
+    for (const FolderEntry& entry : list_folder(root / parent)) {
+      if (entry.name.starts_with(start)) prefixes.push_back(root / parent / entry.name);
+    }
+  }
+  return library_folders_under(prefixes);
 }
 
 bool is_in_stubs(const fs::path& file) {

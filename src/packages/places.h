@@ -15,6 +15,9 @@ namespace crosswarp::packages {
 /// /opt/rocm*, in that order, each once. `root` stands in for / in the last two.
 std::vector<fs::path> toolkit_folders(const fs::path& root = "/");
 
+/// Those under the three variables alone.
+std::vector<fs::path> named_toolkit_folders();
+
 /// Whether the file, with links followed, lies in a folder called stubs.
 bool is_in_stubs(const fs::path& file);
 

@@ -54,7 +54,8 @@ const FindingKind unit_not_checked({
     "The unit includes a header of an AMD library or of other software that is not installed. The "
     "compiler stops there, so the unit has neither passed nor failed. The headers of hipBLAS, "
     "hipFFT, hipCUB, rocThrust and the like come with ROCm, not with `crosswarp toolchain "
-    "install`.",
+    "install`.\n\nFrom `crosswarp doctor` it is a note: a fact or a format was out of reach, and "
+    "the fix names what would supply it.",
 });
 
 namespace {

@@ -1,0 +1,2 @@
+crosswarp_library(doctor crosswarp_loader crosswarp_packages crosswarp_device)
+target_link_libraries(crosswarp_doctor PRIVATE nlohmann_json::nlohmann_json)
