@@ -2,13 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
-
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "device/architecture.h"
 #include "emulate/build_findings.h"
+#include "emulate/steps.h"
 #include "hip_cpu/api/fields.h"
 #include "hip_cpu/api/protocol.h"
 
@@ -41,15 +39,6 @@ Words library_header_folders(const RunOptions& options, const Emulator& emulator
   for (const fs::path& folder : options.library_headers) folders.push_back(real_path(folder));
   folders.push_back(emulator.library_headers);
   return folders;
-}
-
-/// Lowered code uses all that this processor has, and a home folder may be shared between machines.
-uint64_t processor_identity() {
-  std::ifstream facts("/proc/cpuinfo");
-  for (std::string line; std::getline(facts, line);) {
-    if (line.starts_with("flags") || line.starts_with("Features")) return hash_bytes(line);
-  }
-  return 0;
 }
 
 /// Whether LLVM assembly uses a function or a global variable that another unit must define.
@@ -152,8 +141,8 @@ Result<Built> Builder::compile(const Unit& unit, const Words& command) {
 
 Result<Built> Builder::compile_device(const Unit& unit, unsigned wave_size, Linkage linkage) {
   Words command = compiler_command(unit);
-  append(command, {arch_flag(wave_size), "--cuda-device-only", "--no-gpu-bundle-output",
-                   "-emit-llvm", "-mcode-object-version=5", "-include", emulator_.prelude});
+  command.push_back(arch_flag(wave_size));
+  append(command, device_pass_flags(emulator_));
   if (linkage == Linkage::relocatable) command.emplace_back("-fgpu-rdc");
   return compile(unit, command);
 }
@@ -171,10 +160,9 @@ Result<Built> Builder::compile_host(const Unit& unit, Linkage linkage) {
       cache_.store((is_linked ? std::string(linked_module_id) : id_of(unit)) + '\0');
   if (!id) return id.error();
   // The host pass sees nothing of the target, so both wave sizes share its object.
-  append(command, {arch_flag(64), "--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary",
-                   "-Xclang", *id});
-  // clang 19's driver drops -cuid from a host-only pass.
-  append(command, {"-Xclang", "-cuid=" + id_of(unit)});
+  command.push_back(arch_flag(64));
+  append(command, host_pass_flags(id_of(unit)));
+  append(command, module_id_flags(*id));
   if (is_linked) command.emplace_back("-fgpu-rdc");
   return compile(unit, command);
 }
@@ -207,9 +195,7 @@ Result<Built> Builder::choose_linkage(unsigned wave_size, Linkage& linkage) {
 
 Result<Built> Builder::lower(const Unit& unit, std::span<const Built> bitcode, unsigned wave_size,
                              const std::string& id) {
-  const Architecture& target = *architecture_named(hip_cpu::target_for(wave_size));
-  Words command{emulator_.lower, "--id", id, "--shared-limit", std::to_string(target.shared_bytes)};
-  if (options_.memcheck) command.emplace_back("--memcheck");
+  Words command = lowering_command(emulator_, id, wave_size, options_.memcheck);
   for (const Built& input : bitcode) command.push_back(input.file);
   const Result<Product> object =
       cache_.derive(command, file_identity(emulator_.lower, processor_identity()), ".o");

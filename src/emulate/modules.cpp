@@ -90,7 +90,8 @@ Result<> serve(const fs::path& session_file, const fs::path& request_file,
   Result<Session> session = load_session(session_file);
   if (!session) return session.error();
   session->options.on_finding = on_finding;
-  session->options.wave_size = environment_variable(hip_cpu::wave_variable) == "32" ? 32 : 64;
+  const unsigned named = environment_variable(hip_cpu::wave_variable) == "32" ? 32 : 64;
+  session->options.wave_size = session->wave_size != 0 ? session->wave_size : named;
   const Result<std::string> request = read_file(request_file);
   if (!request) return request.error();
   const Result<hip_cpu::Fields> reply =

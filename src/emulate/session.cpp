@@ -55,9 +55,22 @@ Result<fs::path> compat_root() {
   return root;
 }
 
+std::string pack_session(const Session& session) {
+  const RunOptions& options = session.options;
+  Fields modules;
+  for (const auto& [name, source] : options.modules) {
+    modules.insert(modules.end(), {name.filename(), fs::absolute(source)});
+  }
+  const fs::path& compiler = options.compiler;
+  return hip_cpu::pack({flag(options.memcheck), flag(options.rdc), flag(session.compiles_code),
+                        compiler.has_parent_path() ? fs::absolute(compiler) : compiler,
+                        options.standard, options.optimisation, pack_paths(options.files),
+                        pack_paths(options.include_folders), hip_cpu::pack(options.defines),
+                        hip_cpu::pack(modules), std::to_string(session.wave_size)});
+}
+
 Result<std::map<std::string, std::string>> begin_session(const RunOptions& options,
                                                          const Sources& sources) {
-  Fields modules;
   std::string served = " ";
   for (const auto& [name, source] : options.modules) {
     std::error_code ignored;
@@ -66,19 +79,14 @@ Result<std::map<std::string, std::string>> begin_session(const RunOptions& optio
                    "give a name with an extension and an existing source, as in "
                    "--module kernels.fatbin=kernels.cu"};
     }
-    modules.insert(modules.end(), {name.filename(), fs::absolute(source)});
     served += name.extension().native() + ' ';
   }
-  const fs::path& compiler = options.compiler;
-  const Result<fs::path> file = BuildCache({}).store(hip_cpu::pack(
-      {flag(options.memcheck), flag(options.rdc), flag(sources.compiles_code),
-       compiler.has_parent_path() ? fs::absolute(compiler) : compiler, options.standard,
-       options.optimisation, pack_paths(options.files), pack_paths(options.include_folders),
-       hip_cpu::pack(options.defines), hip_cpu::pack(modules)}));
+  const Result<fs::path> file =
+      BuildCache({}).store(pack_session({options, sources.compiles_code}));
   if (!file) return file.error();
 
-  std::map<std::string, std::string> variables{
-      {hip_cpu::server_variable, own_program()}, {hip_cpu::session_variable, *file}};
+  std::map<std::string, std::string> variables{{hip_cpu::server_variable, own_program()},
+                                               {hip_cpu::session_variable, *file}};
   if (sources.compiles_code) {
     const Result<fs::path> root = compat_root();
     if (!root) return root.error();
@@ -98,10 +106,11 @@ Result<Session> load_session(const fs::path& file) {
   const Result<std::string> bytes = read_file(file);
   if (!bytes) return bytes.error();
   const Fields fields = list_in(*bytes);
-  if (fields.size() != 10) {
+  if (fields.size() != 11) {
     return Error{fmt::format("{} is not a session", file.native()), "use `crosswarp run`"};
   }
   Session session{.compiles_code = !fields[2].empty()};
+  session.wave_size = parse_unsigned(fields[10]).value_or(0);
   RunOptions& options = session.options;
   options.memcheck = !fields[0].empty();
   options.rdc = !fields[1].empty();

@@ -11,6 +11,9 @@ namespace crosswarp {
 /// The name of the target that stands for the emulator.
 constexpr std::string_view emulated_target = "cpu";
 
+constexpr const char* targets_variable = "CROSSWARP_ARCH";
+constexpr const char* library_headers_variable = "CROSSWARP_LIBRARY_HEADERS";
+
 /// What a build is for.
 struct BuildTargets {
   std::vector<std::string> names;         ///< Such as gfx942, or `emulated_target` alone.
@@ -19,6 +22,9 @@ struct BuildTargets {
   std::vector<fs::path> library_headers;  ///< Folders with hipblas/, hipcub/ and so on.
 
   bool is_emulated() const { return names.size() == 1 && names.front() == emulated_target; }
+
+  /// `names`, or for the emulator the GPU that it imitates.
+  std::vector<std::string> gpu_names() const;
 };
 
 /// Checks `given`, and completes it from $CROSSWARP_ARCH (gfx942 without it), $CROSSWARP_WAVE and
@@ -34,6 +40,7 @@ struct RocmSide {
   /// sources as HIP unless `-x c++` says otherwise, and links the HIP runtime. It builds for the
   /// targets unless `--offload-arch` names others. With `--device-link`, it links only the
   /// device code of `-fgpu-rdc` inputs, into an object that a host compiler can link beside them.
+  /// With `--genco` or `--cuda-device-only` it makes a module, or with `-fgpu-rdc` bitcode.
   fs::path hipcc;
 
   Variables variables;

@@ -49,13 +49,15 @@ fs::path Rocm::compiler() const {
 }
 
 std::optional<Rocm> rocm_at(const fs::path& root) {
-  if (root.empty()) return std::nullopt;
+  std::error_code ignored;
+  if (root.empty() || fs::exists(root / stand_in_record_name, ignored)) return std::nullopt;
   const Result<std::string> header = read_file(root / "include/hip/hip_version.h");
   if (!header) return std::nullopt;
   const std::optional<uint64_t> first = defined_number(*header, "#define HIP_VERSION_MAJOR");
   const std::optional<uint64_t> second = defined_number(*header, "#define HIP_VERSION_MINOR");
   if (!first || !second) return std::nullopt;
-  return Rocm{real_path(root), *first, *second};
+  return Rocm{real_path(root), *first, *second,
+              defined_number(*header, "#define HIP_VERSION_PATCH").value_or(0)};
 }
 
 std::optional<Rocm> rocm_around(const fs::path& program) {

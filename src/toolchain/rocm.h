@@ -13,6 +13,7 @@ struct Rocm {
   fs::path root;
   uint64_t major_version = 0;
   uint64_t minor_version = 0;
+  uint64_t patch_version = 0;
 
   std::string version() const;
 
@@ -23,6 +24,10 @@ struct Rocm {
   fs::path compiler() const;
 };
 
+/// The file that marks a folder as the stand-in ROCm of `crosswarp env`.
+constexpr std::string_view stand_in_record_name = ".crosswarp-rocm";
+
+/// Nothing for a stand-in, which is made from a real one.
 std::optional<Rocm> rocm_at(const fs::path& root);
 
 /// The installation that `program` is part of.

@@ -1,5 +1,6 @@
 #include "api/server.h"
 
+#include "api/settings.h"
 #include "api/stop.h"
 #include "base/process.h"
 
@@ -18,8 +19,8 @@ Result<Fields> exchange(const Fields& request) {
   if (!folder) return folder.error();
   const std::string file = folder->path() / "request";
   if (const Result<> written = write_file(file, pack(request)); !written) return written.error();
-  Result<ProcessOutcome> outcome = run_process({{environment_variable(server_variable), "serve",
-                                                 environment_variable(session_variable), file}});
+  Result<ProcessOutcome> outcome =
+      run_process({{settings().server, "serve", settings().session, file}});
   if (!outcome) return outcome.error();
   if (outcome->output.ends_with('\n')) outcome->output.pop_back();
   if (!outcome->output.empty()) print_diagnostic(outcome->output);
@@ -32,8 +33,8 @@ Result<Fields> exchange(const Fields& request) {
 }  // namespace
 
 Fields ask_server(const Fields& request) {
-  if (environment_variable(server_variable).empty()) {
-    stop_unsupported("compiling or loading code outside `crosswarp run`");
+  if (settings().server.empty()) {
+    stop_unsupported("compiling or loading code outside `crosswarp run` and `crosswarp env`");
   }
   return or_end_program(exchange(request));
 }
