@@ -23,6 +23,8 @@ struct Machine {
   /// "x86-64", "AArch64", "32-bit x86".
   std::string name() const;
 
+  bool is_gpu() const;
+
   static Machine host();
 
   /// From the first 20 bytes of a file; nothing if they are not ELF's.

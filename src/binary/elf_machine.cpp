@@ -34,6 +34,8 @@ std::string Machine::name() const {
   }
 }
 
+bool Machine::is_gpu() const { return number == EM_CUDA || number == EM_AMDGPU; }
+
 Machine Machine::host() {
 #if defined(__x86_64__)
   return {EM_X86_64};

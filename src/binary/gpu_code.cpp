@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "binary/code_tally.h"
 
 namespace crosswarp::binary {
@@ -34,21 +35,35 @@ bool keeps_code_in_archives(const ElfFile& file, Input& input) {
   });
 }
 
-/// The suffix of a lone cubin is not in its header.
-void read_lone_cubin(const ElfFile& file, CodeTally& tally) {
-  const unsigned shift = file.abi_version >= 8 ? 8 : 0;
-  tally.add({.kind = CodeKind::cubin, .target = {.sm = (file.processor_flags >> shift) & 0xff}});
+std::string_view read_note(const ElfFile& file, Input& input, std::string_view name) {
+  constexpr uint64_t largest_note_bytes = 64 << 20;
+  const std::vector<Extent> notes = file.sections(name);
+  if (notes.empty()) return {};
+  return input.read({notes[0].offset, std::min(notes[0].size_bytes, largest_note_bytes)});
+}
+
+/// From ABI version 8 the header lacks the suffix, but a note has the assembler's options.
+void read_lone_cubin(const ElfFile& file, Input& input, CodeTally& tally) {
+  constexpr uint32_t old_architecture_only_flag = 0x800;
+  GpuTarget target;
+  if (file.abi_version < 8) {
+    target.sm = file.processor_flags & 0xff;
+    if ((file.processor_flags & old_architecture_only_flag) != 0) target.suffix = 'a';
+  } else {
+    target.sm = (file.processor_flags >> 8) & 0xff;
+    const std::string_view options = read_note(file, input, ".note.nv.tkinfo");
+    for (const char suffix : {'a', 'f'}) {
+      if (contains(options, fmt::format("-arch sm_{}{}", target.sm, suffix)))
+        target.suffix = suffix;
+    }
+  }
+  tally.add({CodeKind::cubin, target});
 }
 
 /// From code object version 4, the MessagePack note spells the target out, after its length.
 void read_lone_code_object(const ElfFile& file, Input& input, CodeTally& tally) {
-  constexpr uint64_t largest_note_bytes = 64 << 20;
   constexpr std::string_view key = "amdhsa.target";
-  const std::vector<Extent> notes = file.sections(".note");
-  const std::string_view note =
-      notes.empty()
-          ? ""
-          : input.read({notes[0].offset, std::min(notes[0].size_bytes, largest_note_bytes)});
+  const std::string_view note = read_note(file, input, ".note");
   const size_t key_at = note.find(key);
   if (key_at == std::string_view::npos) {
     tally.add_unread("it has no note that names its target");
@@ -82,14 +97,14 @@ bool GpuCode::has_code_for(GpuVendor vendor) const {
 GpuCode read_gpu_code(const ElfFile& file, const EnoughCode& enough) {
   CodeTally tally(enough);
   const uint16_t machine = file.machine.number;
-  if (machine == EM_CUDA) {
-    read_lone_cubin(file, tally);
-  } else if (!file.has_sections()) {
+  if (!file.has_sections()) {
     tally.add_unread("it has no section headers, which say where GPU code lies");
-  } else if (machine == EM_AMDGPU || may_hold_gpu_code(file)) {
+  } else if (file.machine.is_gpu() || may_hold_gpu_code(file)) {
     Result<Input> input = file.input();
     if (!input) {
       tally.add_unread("it could not be read again");
+    } else if (machine == EM_CUDA) {
+      read_lone_cubin(file, *input, tally);
     } else if (machine == EM_AMDGPU) {
       read_lone_code_object(file, *input, tally);
     } else {

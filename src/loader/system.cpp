@@ -4,18 +4,12 @@
 #include <link.h>
 #include <sys/auxv.h>
 
-#include <cstdlib>
-
 #include "base/files.h"
+#include "base/process.h"
 #include "base/text.h"
 
 namespace crosswarp::loader {
 namespace {
-
-std::string variable_or_empty(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 std::string running_interpreter() {
   std::string path;
@@ -98,11 +92,11 @@ void read_loader_cache(System& system, const std::string& path) {
 
 System System::current(const std::string& root) {
   System system;
-  system.library_path = variable_or_empty("LD_LIBRARY_PATH");
-  system.preload = variable_or_empty("LD_PRELOAD");
-  system.binds_now = !variable_or_empty("LD_BIND_NOW").empty();
+  system.library_path = environment_variable("LD_LIBRARY_PATH");
+  system.preload = environment_variable("LD_PRELOAD");
+  system.binds_now = !environment_variable("LD_BIND_NOW").empty();
   system.forces_executable_stack =
-      contains(variable_or_empty("GLIBC_TUNABLES"), "glibc.rtld.execstack=2");
+      contains(environment_variable("GLIBC_TUNABLES"), "glibc.rtld.execstack=2");
   if (const Result<std::string> text = read_file(root + "/etc/ld.so.preload", 1 << 20)) {
     system.preload_file = *text;
   }
