@@ -16,6 +16,7 @@ struct SelectArguments {
   bool list = false;
   bool matrix = false;
   bool from_environment = false;
+  bool accept_unknown = false;
   bool strict = false;
 };
 
@@ -68,7 +69,8 @@ Result<int> answer_select(const SelectArguments& arguments) {
 
   const Result<selection::Inputs> inputs = selection::parse_inputs(words);
   if (!inputs) return inputs.error();
-  selection::Situation situation{.inputs = *inputs, .profile = *profile};
+  selection::Situation situation{
+      .inputs = *inputs, .profile = *profile, .accept_unknown_names = arguments.accept_unknown};
   if (arguments.from_environment) situation.inputs.merge(inputs_from_environment(*rules));
   if (arguments.machine.is_given() && !inputs->contains("arch") && !arguments.matrix) {
     const Result<Machine> machine = arguments.machine.machine();
@@ -107,6 +109,8 @@ void add_select_command(CLI::App& app, int& status) {
   arguments->machine.add_to(command)->excludes(list, matrix);
   command.add_flag("--from-env", arguments->from_environment,
                    "Take inputs from upstream's environment variables too");
+  command.add_flag("--accept-unknown", arguments->accept_unknown,
+                   "Take types, backends and architectures that crosswarp does not know");
   command.add_flag("--strict", arguments->strict, "Exit with 1 after a warning too");
   command.add_flag("--json", arguments->json, "Print JSON");
   command.footer(

@@ -29,7 +29,7 @@ struct Situation {
   Profile profile = Profile::pinned;
   /// Without the input `arch`, the GPU is one of this machine; if none, of `current_machine()`.
   std::optional<Machine> machine = {};
-  /// Lets through names of types and backends that crosswarp does not know, as upstream does.
+  /// Lets through types, backends and architectures that crosswarp does not know, as upstream does.
   bool accept_unknown_names = false;
 };
 

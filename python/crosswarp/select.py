@@ -112,7 +112,7 @@ def select(
 
     Without `arch`, the GPU is one of `machine` (a saved file, names such as "8xMI300X", or what
     `crosswarp.device()` returned), or else of this one. A faulty question raises `crosswarp.Error`.
-    `accept_unknown_names` lets through types and backends that crosswarp has not heard of.
+    `accept_unknown_names` lets through types, backends and architectures that crosswarp lacks.
     """
     situation = _situation(inputs, more_inputs, profile, machine, accept_unknown_names)
     return _decision(*_engine.select(_text(rule), situation))

@@ -32,8 +32,9 @@ std::vector<const Architecture*> architectures_near(const Target& gpu) {
   }
   std::vector<const Architecture*> order;
   for (const Architecture& each : known) order.push_back(&each);
-  const Architecture* own = gpu.facts != nullptr ? gpu.facts : known.data();
   std::ranges::sort(order, {}, [&](const Architecture* each) {
+    const bool is_comparable = gpu.facts != nullptr && each->vendor == gpu.vendor;
+    const Architecture* own = is_comparable ? gpu.facts : known.data();
     return std::tuple(each->vendor != gpu.vendor, !was_sold[each - known.data()], each < own,
                       std::abs(each - own));
   });

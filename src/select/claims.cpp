@@ -23,17 +23,15 @@ bool is_of_family(const Architecture& facts, std::string_view families) {
   });
 }
 
+/// `word` names a line of NVIDIA's.
 std::optional<Verdict> verdict_on_product(const Architecture& facts, std::string_view word) {
+  if (facts.vendor == Vendor::amd) return Verdict{false, "is an AMD GPU"};
   std::optional<Verdict> verdict;
   for (const GpuProduct& product : gpu_products()) {
     if (product.architecture != &facts) continue;
     if (contains(product.name, word)) return Verdict{true, fmt::format("is the {}", product.name)};
-    if (!verdict) {
-      verdict = {false, fmt::format("is no {}: it is the chip of {}'s {}", word,
-                                    facts.vendor == Vendor::amd ? "AMD" : "NVIDIA", product.name)};
-    }
+    if (!verdict) verdict = {false, fmt::format("is the {}, not a {}", product.name, word)};
   }
-  if (!verdict && facts.vendor == Vendor::amd) return Verdict{false, "is an AMD GPU"};
   return verdict;
 }
 

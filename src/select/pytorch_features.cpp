@@ -63,7 +63,7 @@ using RocmGate = std::pair<std::string, std::string_view>;
 Condition passes_rocm_gate(const Question& question, const std::vector<RocmGate>& gates) {
   Words parts;
   for (const auto& [part, first_version] : gates) {
-    const Condition arch = question.arch_has({part});
+    Condition arch = question.arch_has({part});
     if (arch.holds && first_version.empty()) return arch;
     if (arch.holds) return all({arch, question.version_from("rocm_version", first_version)});
     parts.push_back(part);

@@ -65,7 +65,8 @@ Condition Question::version_from(std::string_view key, std::string_view first) c
 Condition has_part(std::string_view key, std::string_view text, const Words& parts) {
   const std::string fact = fmt::format("{} is {}", key, text);
   for (const std::string& part : parts) {
-    if (contains(text, part)) return given_that(part == text ? fact : fact + ", which has " + part);
+    if (contains(text, part))
+      return given_that(part == text ? fact : fmt::format("{}, which has {}", fact, part));
   }
   return check(false, fact, "a name with " + with_or(parts));
 }

@@ -59,6 +59,15 @@ Result<Target> target_on_machine(const Rule& rule, const Question& question, Wor
   return find_target(gpu->runtime_name());
 }
 
+Result<Target> named_target(std::string_view name, const Situation& situation) {
+  Result<Target> gpu = find_target(name);
+  if (!gpu || situation.accept_unknown_names || is_plausible(*gpu)) return gpu;
+  const Result<GpuModel> model = find_gpu(gpu->bare_name());
+  if (model) return gpu;
+  return Error{model.error().message,
+               model.error().help + "; --accept-unknown answers from the name alone"};
+}
+
 void warn_about_gpu(Decision& decision, const Rule& rule, const Question& question) {
   const Target& gpu = question.gpu;
   if (gpu.name.empty()) return;
@@ -67,12 +76,11 @@ void warn_about_gpu(Decision& decision, const Rule& rule, const Question& questi
     warn(decision, fmt::format("the device database has no {}, so the answer rests on its name{}",
                                gpu.bare_name(), model ? "" : "; " + model.error().help));
   }
-  if (rule.project == Project::vllm && !gpu.is_amd()) {
+  if (rule.project == Project::vllm && !gpu.is_amd())
     warn(decision, fmt::format("{} is NVIDIA's, where vLLM does not use its ROCm rules", gpu.name));
-  } else if (const bool* answer = std::get_if<bool>(&decision.value);
-             answer != nullptr && question.flag("available")) {
+  const bool* answer = std::get_if<bool>(&decision.value);
+  if (answer != nullptr && question.flag("available"))
     warn(decision, contradiction(rule.claim, *answer, gpu));
-  }
 }
 
 /// `inputs` are canonical, and may include some that `rule` does not take.
@@ -93,8 +101,9 @@ Result<Decision> answer_rule(const Rule& rule, const Situation& situation, Input
   }
   Words warnings;
   if (rule.subject == Subject::gpu) {
-    Result<Target> gpu = question.machine != nullptr ? target_on_machine(rule, question, warnings)
-                                                     : find_target(question.text("arch"));
+    Result<Target> gpu = question.machine != nullptr
+                             ? target_on_machine(rule, question, warnings)
+                             : named_target(question.text("arch"), situation);
     if (!gpu) return gpu.error();
     question.gpu = std::move(*gpu);
   }

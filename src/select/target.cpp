@@ -43,6 +43,17 @@ Result<Target> find_target(std::string_view name) {
   return Target{model->runtime_name(), facts.vendor, facts.major, facts.minor, &facts};
 }
 
+bool is_plausible(const Target& gpu) {
+  std::vector<unsigned> majors;
+  for (const Architecture& each : gpu_architectures()) {
+    if (each.vendor != gpu.vendor) continue;
+    if (each.major == gpu.major && each.minor == gpu.minor) return true;
+    majors.push_back(each.major);
+  }
+  const auto [oldest, newest] = std::ranges::minmax(majors);
+  return gpu.major < oldest || gpu.major == newest + 1;
+}
+
 std::vector<const Gpu*> physical_amd_gpus(const Machine& machine) {
   std::vector<const Gpu*> gpus;
   for (const Gpu& gpu : machine.gpus) {

@@ -25,6 +25,10 @@ struct Target {
 /// Takes a name as a runtime spells it, known to the database or not, or any that `find_gpu` takes.
 Result<Target> find_target(std::string_view name);
 
+/// Whether a GPU that the database lacks could exist: an older or the next generation, or another
+/// stepping of a known one. Any other name is more likely a slip.
+bool is_plausible(const Target& gpu);
+
 /// The AMD GPUs as amd-smi numbers them, whatever the visibility variables say.
 std::vector<const Gpu*> physical_amd_gpus(const Machine& machine);
 

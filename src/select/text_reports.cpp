@@ -65,6 +65,7 @@ std::string rule_entry(const RuleDescription& rule) {
   std::ranges::replace(spelt, '-', '_');
   Words inputs;
   for (const InputDescription& input : rule.inputs) {
+    if (is_one_of(input.name, {"arch", "device_id"})) continue;
     inputs.push_back(input.required ? input.name : "[" + input.name + "]");
   }
   return fmt::format("  {}{}: {}\n{}", rule.name,
@@ -129,7 +130,11 @@ std::string to_text(const std::vector<RuleDescription>& rules, Profile profile) 
     text += rule_entry(rule);
     for (const InputDescription& input : rule.inputs) used.push_back(input.name);
   }
-  if (!used.empty()) text += "\nInputs, given as KEY=VALUE; those in brackets may be left out\n";
+  if (!used.empty()) {
+    text +=
+        "\nInputs, as KEY=VALUE. Those in brackets may be left out; so may arch and "
+        "device_id,\nwhich choose the GPU.\n";
+  }
   for (const InputKind& kind : input_kinds()) {
     if (is_among(kind.name, used)) text += input_entry(describe_input(kind, profile));
   }

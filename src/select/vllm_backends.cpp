@@ -189,7 +189,7 @@ Result<Decision> selected_or_first(const Question& question) {
     return refuse("ValueError", selected + " has no class until one is registered", unselected);
   if (limits == nullptr) {
     return Error{fmt::format("crosswarp does not know which layers {} accepts", selected),
-                 "it depends on a package that is not ROCm's; leave selected_backend out"};
+                 "it is not among those that vLLM tries on ROCm; leave selected_backend out"};
   }
   const std::string_view run = cache_type_of_run(question);
   const bool is_packed_run = run.starts_with("turboquant_") || run == "ultraquant_4bit";

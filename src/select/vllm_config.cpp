@@ -65,6 +65,19 @@ Decision verify_quantization(const Question& question) {
   return decision;
 }
 
+Decision verify_model_arch(const Question& question) {
+  const std::string_view model = question.text("model_arch");
+  const bool is_listed = is_among(model, words_of(question.text("unsupported_models")));
+  const Condition runs = check(
+      !is_listed, fmt::format("{} is {}listed as unsupported", model, is_listed ? "" : "not "),
+      "another model");
+  if (is_listed) return refuse("ValueError", fmt::format("{} does not run on ROCm", model), runs);
+  Decision decision = decide(runs);
+  if (const std::string_view reason = question.text("partial_support"); !reason.empty())
+    decision.logged.push_back(fmt::format("{} runs only in part on ROCm: {}", model, reason));
+  return decision;
+}
+
 Decision supports_dtype(const Question& question) {
   if (question.text("dtype") != "bfloat16")
     return choose(true, {given_that(question.fact("dtype") + ", and only bfloat16 is checked")});
@@ -187,12 +200,9 @@ void add_vllm_config_rules(Rules& rules, Profile profile) {
                    .answer = verify_quantization});
   rules.push_back({.name = "verify-model-arch",
                    .subject = Subject::nothing,
-                   .inputs = "model_arch",
+                   .inputs = "model_arch unsupported_models partial_support",
                    .summary = "Refuses a model that does not run on ROCm",
-                   .answer = [](const Question&) {
-                     return choose(true, {given_that("vLLM lists no model as unsupported, or as "
-                                                     "partly supported, on ROCm")});
-                   }});
+                   .answer = verify_model_arch});
   rules.push_back({.name = "supports-dtype",
                    .upstream_name = "check_if_supports_dtype",
                    .inputs = "dtype",

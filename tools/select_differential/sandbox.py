@@ -90,7 +90,7 @@ class Sandbox:
         self.inputs: Inputs = {}
         sys.meta_path.insert(0, self)
         importlib.util.find_spec = self._find_installed  # type: ignore[assignment]
-        self.torch: Any = importlib.import_module("torch")
+        self.torch = self.module("torch")
         self.torch.half, self.torch.cuda = self.torch.float16, self.module("torch.cuda")
         vars(self.torch.cuda).update(
             is_available=lambda: self.inputs.get("available", True),

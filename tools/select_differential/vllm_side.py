@@ -49,7 +49,7 @@ class Vllm:
         self.types = {getattr(sandbox.torch, name): name for name in _TYPES.split()}
 
     def selectable_backends(self) -> list[str]:
-        """The latest vLLM imports a selected backend, and those for NVIDIA's packages are not here."""
+        """The latest vLLM imports the backend, so those of other platforms are left out."""
         return [
             backend.name
             for backend in self.backends

@@ -47,6 +47,10 @@ __all__ = [
     "with_amdsmi_context",
 ]
 
+# Empty, as in vLLM. `verify_model_arch` reads them; the second gives a reason for each model.
+_ROCM_UNSUPPORTED_MODELS: list[str] = []
+_ROCM_PARTIALLY_SUPPORTED_MODELS: dict[str, str] = {}
+
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 

@@ -50,6 +50,11 @@ def arch_of(device_id: int) -> str:
     """The gcnArchName of a visible GPU."""
     if runtime := runtime_if_undiscovered():
         return str(runtime.get_device_properties(device_id).gcnArchName)
+    if not machine_answer("device_count").value:
+        raise Error(
+            "this machine has no AMD GPU that a program would see",
+            "`crosswarp device` says why; to answer for another, set CROSSWARP_MACHINE=MI300X",
+        )
     return str(machine_answer("get_device_capability", device_id=device_id).arch)
 
 
@@ -142,7 +147,8 @@ def import_extensions(*names: str) -> None:
 
 @functools.lru_cache(maxsize=256)
 def _machine_answer(rule: str, _variables: object, **inputs: int) -> Decision:
-    return ask(rule, **inputs)
+    # The machine has its own list of devices, which for a saved one is not this process's.
+    return ask(rule, cuda_visible_devices=None, **inputs)
 
 
 @functools.cache

@@ -97,8 +97,15 @@ class RocmPlatform(Platform):
 
     @classmethod
     def verify_model_arch(cls, model_arch: str) -> None:
-        if error := ask("verify-model-arch", model_arch=model_arch).error:
-            raise error
+        tables = sys.modules["crosswarp.rocm_platform"]
+        decision = ask(
+            "verify-model-arch",
+            model_arch=model_arch,
+            unsupported_models=list(tables._ROCM_UNSUPPORTED_MODELS),
+            partial_support=tables._ROCM_PARTIALLY_SUPPORTED_MODELS.get(model_arch),
+        )
+        if decision.error:
+            raise decision.error
 
     @classmethod
     def verify_quantization(cls, quant: str) -> None:
