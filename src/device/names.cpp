@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <map>
 
 #include "base/text.h"
 #include "device/architecture.h"
@@ -49,6 +48,16 @@ NameWords words_of_name(std::string_view name) {
   return result;
 }
 
+/// In the order of `gpu_products()`.
+const std::vector<NameWords>& words_of_products() {
+  static const std::vector<NameWords> all = [] {
+    std::vector<NameWords> names;
+    for (const GpuProduct& product : gpu_products()) names.push_back(words_of_name(product.name));
+    return names;
+  }();
+  return all;
+}
+
 /// Whether a last word tells forms of one chip apart, as in "A100-SXM4-80GB".
 bool names_a_form(std::string_view word) {
   for (const std::string_view prefix : {"sxm", "hbm", "nvl"}) {
@@ -63,11 +72,11 @@ bool names_a_form(std::string_view word) {
 /// Whether some consecutive words of `name` spell `key`.
 bool has_run(const NameWords& name, std::string_view key) {
   for (size_t first = 0; first < name.words.size(); ++first) {
-    std::string run;
-    for (size_t i = first; i < name.words.size() && run.size() < key.size(); ++i) {
-      run += name.words[i];
+    std::string_view rest = key;
+    for (size_t i = first; i < name.words.size() && rest.starts_with(name.words[i]); ++i) {
+      rest.remove_prefix(name.words[i].size());
     }
-    if (run == key) return true;
+    if (rest.empty()) return true;
   }
   return false;
 }
@@ -77,12 +86,14 @@ std::vector<GpuModel> products_called(const NameWords& name) {
   const std::string key = name.key();
   std::vector<GpuModel> exact;
   std::vector<GpuModel> partial;
+  auto next_words = words_of_products().begin();
   for (const GpuProduct& product : gpu_products()) {
+    const NameWords& words = *next_words++;
     if (name.vendor && name.vendor != product.architecture->vendor) continue;
-    const NameWords words = words_of_name(product.name);
     // "MI300" is what people call the MI300A and the MI300X.
-    const bool lacks_letter = has_run(words, key + 'x') || has_run(words, key + 'a');
-    if (!has_run(words, key) && !(key.starts_with("mi") && lacks_letter)) continue;
+    const bool lacks_letter =
+        key.starts_with("mi") && (has_run(words, key + 'x') || has_run(words, key + 'a'));
+    if (!has_run(words, key) && !lacks_letter) continue;
     (words.key() == key ? exact : partial)
         .push_back({product.architecture, &product, std::string(product.architecture->name)});
   }
@@ -109,33 +120,34 @@ std::string listed_with_or(std::vector<std::string> choices) {
   return choices.empty() ? last : join(choices, ", ") + " or " + last;
 }
 
-/// The names that start as `name` does, or else those that are spelt most like it.
+/// The names that start as `name` does, or else those that are spelt most like it. They
+/// keep a first letter, since a K80 is no misspelt Radeon 880M.
 std::vector<std::string> names_near(const NameWords& name) {
+  static const auto known = [] {
+    std::vector<std::pair<std::string, std::string_view>> all;
+    const auto add = [&](std::string_view each) {
+      all.emplace_back(words_of_name(each).key(), each);
+    };
+    for (const Architecture& each : gpu_architectures()) add(each.name);
+    for (const GpuProduct& product : gpu_products()) add(product.name);
+    std::ranges::reverse(all);  // Newer GPUs are likelier.
+    return all;
+  }();
   const std::string key = name.key();
-  // Among names that are as near as each other, prefer one that starts alike, and then a new one.
-  using Rank = std::pair<ptrdiff_t, size_t>;
-  std::map<Rank, std::pair<std::string, std::string_view>, std::greater<>> ranked;
-  const auto add = [&](std::string_view known_name) {
-    const std::string known_key = words_of_name(known_name).key();
-    const Rank rank(std::ranges::mismatch(known_key, key).in2 - key.begin(), ranked.size());
-    ranked[rank] = {known_key, known_name};
-  };
-  for (const Architecture& each : gpu_architectures()) add(each.name);
-  for (const GpuProduct& product : gpu_products()) add(product.name);
   std::vector<std::string> near;
   std::vector<std::string_view> keys;
-  for (const auto& [rank, known] : ranked) {
-    keys.emplace_back(known.first);
-    if (key.size() > 2 && known.first.starts_with(key)) near.emplace_back(known.second);
+  for (const auto& [each_key, each_name] : known) {
+    if (each_key[0] == key[0] || is_all_digits(key.substr(0, 1))) keys.emplace_back(each_key);
+    if (key.size() > 2 && each_key.starts_with(key)) near.emplace_back(each_name);
   }
-  if (!near.empty() || key.empty()) return near;
+  if (!near.empty()) return near;
   constexpr size_t most_guesses = 3;
   while (near.size() < most_guesses) {
     const std::string_view best = nearest(key, keys);
     if (best.empty()) break;
     std::erase(keys, best);
-    for (const auto& [rank, known] : ranked) {
-      if (known.first == best) near.emplace_back(known.second);
+    for (const auto& [each_key, each_name] : known) {
+      if (each_key == best) near.emplace_back(each_name);
     }
   }
   return near;

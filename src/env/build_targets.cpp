@@ -2,7 +2,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
-#include "device/architecture.h"
+#include "crosswarp/device.h"
 #include "env/rocm_side.h"
 #include "hip_cpu/api/protocol.h"
 
@@ -11,18 +11,35 @@ namespace {
 
 constexpr std::string_view default_build_target = "gfx942";
 
+/// What the compiler is to be told for "gfx942", "MI300X" or "native".
+Result<std::vector<std::string>> build_targets_called(std::string_view name) {
+  if (name == emulated_target) return std::vector{std::string(name)};
+  if (name == "native") {
+    const Result<Machine> machine = current_machine();
+    if (!machine) return machine.error();
+    return amd_targets(*machine);
+  }
+  const Result<std::string> target = amd_target(name);
+  if (!target)
+    return Error{target.error().message, target.error().help + "; `cpu` is the emulator"};
+  return std::vector{*target};
+}
+
 Result<std::vector<std::string>> choose_target_names(std::vector<std::string> lists) {
-  if (lists.empty()) lists.push_back(environment_variable(targets_variable));
+  if (lists.empty()) {
+    lists.push_back(environment_variable(targets_variable));
+    if (lists[0].empty() && !environment_variable("CROSSWARP_MACHINE").empty()) lists[0] = "native";
+  }
   std::vector<std::string> names;
   for (std::string& list : lists) {
     std::ranges::replace_if(list, [](char c) { return c == ';' || c == ' '; }, ',');
     for (const std::string_view name : split(list, ',')) {
-      if (name.empty() || std::ranges::find(names, name) != names.end()) continue;
-      const Result<const Architecture*> known = find_architecture(name);
-      if (!known && name != emulated_target) {
-        return Error{known.error().message, known.error().help + "; `cpu` is the emulator"};
+      if (name.empty()) continue;
+      const Result<std::vector<std::string>> targets = build_targets_called(name);
+      if (!targets) return targets.error();
+      for (const std::string& target : *targets) {
+        if (std::ranges::count(names, target) == 0) names.push_back(target);
       }
-      names.emplace_back(name);
     }
   }
   if (names.empty()) names.emplace_back(default_build_target);

@@ -49,6 +49,7 @@ def test_the_list_runs_from_sm_50_to_gfx1250():
         ("MI30X", "MI300X"),
         ("gfx943", "gfx942"),
         ("H10", "H100"),
+        ("7900xtz", "RX 7900 XTX"),
         ("RTX 6000", "RTX 6000 Ada (sm_89)"),
         ("gfx1100:xnack+", "write it as gfx1100"),
         ("", "--list"),

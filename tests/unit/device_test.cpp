@@ -101,7 +101,7 @@ TEST(gpu_inputs, are_read_safely) {
       "0|1|2|-|,|,|.|.|:|+|/| |\"|GPU-a|MIG-|gfx942|xnack-|sm_|90|RTX|MI300|0x|99999999999|\xff",
       '|');
   std::mt19937 random(20260101);
-  for (int round = 0; round < 150; ++round) {
+  for (int round = 0; round < 500; ++round) {
     std::string text;
     for (size_t count = random() % 7; count > 0; --count) text += pieces[random() % pieces.size()];
     ASSERT_EQ(properties::device_inputs_are_read_safely(text), "") << text;
@@ -111,6 +111,8 @@ TEST(gpu_inputs, are_read_safely) {
 TEST(saved_machines, are_read_safely_with_any_byte_changed) {
   Machine machine = *load_machine("gfx1011,sm_88");
   machine.links.push_back({0, 1});
+  apply_variables(machine, {{"HIP_VISIBLE_DEVICES", "0,\"caf\xe9"}});
+  ASSERT_TRUE(machine_from_json(to_json(machine)));
   const std::string saved = to_json(machine);
   std::mt19937 random(20260101);
   for (int round = 0; round < 100; ++round) {
