@@ -157,6 +157,7 @@ int main() {
 }
 """
     result = run(write_tree(tmp_path, {"a.cu": program}) / "a.cu", "--machine", saved)
+    assert result.returncode == 0, result.stderr
     facts = json.loads(saved.read_text())["gpus"][1]["facts"]
     limits = [facts[name] for name in ("lanes", "shared_bytes", "block_threads", "unit_threads")]
     assert json.loads(result.stdout) == [2, *limits, facts["block_size"][2], facts["grid_size"][1]]
