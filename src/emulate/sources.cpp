@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "crosswarp/port.h"
 #include "hip_cpu/api/protocol.h"
+#include "port/config.h"
 #include "port/trace_includes.h"
 #include "syntax/source.h"
 
@@ -37,15 +38,6 @@ Result<Unit> unit_for(const fs::path& file, const std::vector<fs::path>& folders
     unit.include_folders.push_back(is_native(file) ? folder.native() : in_mirror(folder));
   }
   return unit;
-}
-
-fs::path nearest_config(fs::path file) {
-  std::error_code ignored;
-  while (file.has_relative_path()) {
-    file = file.parent_path();
-    if (fs::exists(file / "crosswarp.toml", ignored)) return file / "crosswarp.toml";
-  }
-  return {};
 }
 
 bool mentions_openmp(std::string_view text) {

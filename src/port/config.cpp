@@ -154,6 +154,15 @@ Result<Config> parse_config(std::string bytes, const std::string& path) {
   return Reader(path).read(parsed.table());
 }
 
+fs::path nearest_config(fs::path file) {
+  std::error_code ignored;
+  while (file.has_relative_path()) {
+    file = file.parent_path();
+    if (fs::exists(file / "crosswarp.toml", ignored)) return file / "crosswarp.toml";
+  }
+  return {};
+}
+
 Result<Config> load_config(const std::string& path) {
   Result<std::string> bytes = read_file(path, max_config_bytes);
   if (!bytes) return bytes.error();

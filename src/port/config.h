@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/files.h"
 #include "crosswarp/finding.h"
 #include "port/names.h"
 
@@ -27,6 +28,10 @@ struct Config {
 
 /// `path` names the file in errors.
 Result<Config> parse_config(std::string bytes, const std::string& path);
+
+/// The crosswarp.toml in the closest folder above `file`, which is absolute; empty if there is
+/// none.
+fs::path nearest_config(fs::path file);
 
 Result<Config> load_config(const std::string& path);
 

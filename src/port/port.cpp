@@ -32,15 +32,6 @@ Result<std::vector<const Architecture*>> targets_named(const std::vector<std::st
   return targets;
 }
 
-Defines parse_defines(const std::vector<std::string>& definitions) {
-  Defines defines;
-  for (std::string_view value : definitions) {
-    const std::string_view name = take_until(value, '=');
-    defines[std::string(name)] = {true, value.empty() ? 1 : integer_value(value)};
-  }
-  return defines;
-}
-
 PortReport start_report(const fs::path& source, PortedTree& ported) {
   const Tree& tree = ported.tree;
   PortReport report{.source_root = tree.is_single_file ? source.parent_path() : source,

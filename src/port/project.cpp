@@ -48,8 +48,11 @@ class Project {
         ports_(tree_.entries.size()),
         is_queued_(tree_.entries.size()) {}
 
-  std::vector<FilePort> run() && {
-    port_each_file();
+  std::vector<FilePort> run(FileId cuda_unit) && {
+    port_each_file(cuda_unit);
+    if (cuda_unit != no_file && !std::exchange(ports_[cuda_unit].is_device_unit, true)) {
+      views_[cuda_unit].includes_kernels = true;
+    }
     const IncludeGraph graph(ports_);
     drop_unchosen_shims();
     share_own_names(graph);
@@ -89,12 +92,12 @@ class Project {
   }
 
   /// A file with any name is source once a source file includes it.
-  void port_each_file() {
+  void port_each_file(FileId cuda_unit) {
     std::vector<FileId> batch;
     for (FileId file = 0; file < tree_.entries.size(); ++file) {
       const Entry& entry = tree_.entries[file];
       if (entry.kind == EntryKind::file &&
-          (tree_.is_single_file || role_of(entry.path) != FileRole::other)) {
+          (tree_.is_single_file || file == cuda_unit || role_of(entry.path) != FileRole::other)) {
         queue(file, batch);
       }
     }
@@ -303,9 +306,18 @@ class Project {
 
 }  // namespace
 
+Defines parse_defines(const std::vector<std::string>& definitions) {
+  Defines defines;
+  for (std::string_view value : definitions) {
+    const std::string_view name = take_until(value, '=');
+    defines[std::string(name)] = {true, value.empty() ? 1 : integer_value(value)};
+  }
+  return defines;
+}
+
 std::vector<FilePort> port_project(const PortSettings& settings, const Config& config,
-                                   const Workers& workers) {
-  return Project(settings, config, workers).run();
+                                   const Workers& workers, FileId cuda_unit) {
+  return Project(settings, config, workers).run(cuda_unit);
 }
 
 std::vector<CompileUnit> compile_units(const Tree& tree, std::span<const FilePort> ports) {

@@ -9,9 +9,13 @@
 
 namespace crosswarp {
 
+/// Reads NAME or NAME=VALUE, as after -D.
+Defines parse_defines(const std::vector<std::string>& definitions);
+
 /// The port of every entry of the tree, by FileId. What is not source has an empty one.
+/// `cuda_unit` is compiled as CUDA, whatever its name.
 std::vector<FilePort> port_project(const PortSettings& settings, const Config& config,
-                                   const Workers& workers);
+                                   const Workers& workers, FileId cuda_unit = no_file);
 
 /// The files that a build of the ported tree would compile against HIP.
 std::vector<CompileUnit> compile_units(const Tree& tree, std::span<const FilePort> ports);

@@ -22,7 +22,8 @@ std::span<const CudaLibrary> cuda_libraries() {
   static const std::vector<CudaLibrary> all = [] {
     std::vector<CudaLibrary> rows;
     for_each_row(resource("data/cuda_libraries.tsv"), [&](Row row) {
-      rows.push_back({split(row[0], ' '), row[1] == "-" ? "" : row[1], row[2], row[3], row[4]});
+      rows.push_back({split(row[0], ' '), row[1] == "-" ? "" : row[1], row[2], row[3], row[4],
+                      row[5] != "apart"});
     });
     return rows;
   }();

@@ -13,6 +13,7 @@ struct CudaLibrary {
   std::string_view cmake_package;       ///< For find_package.
   std::string_view cmake_target;
   std::string_view note;  ///< What to do about a library that has no twin; otherwise empty.
+  bool is_in_toolkit = true;
 
   /// With a twin and no `amd`, a port needs no library in its place.
   bool has_twin() const { return note.empty(); }

@@ -76,9 +76,7 @@ void add_path_flag(std::vector<ClangFlag>& flags, std::string_view option, std::
 
 void add_deciding_flags(std::vector<ClangFlag>& flags, std::span<const std::string> words,
                         FlagDialect dialect, const fs::path& folder) {
-  for (size_t i = 0; i < words.size(); ++i) {
-    const NvccFlag flag = match_at(words, i, dialect);
-    if (flag.uses_next) ++i;
+  for (const NvccFlag& flag : match_flags(words, dialect)) {
     if (flag.option == nullptr || !flag.option->decides_compile) continue;
     if (flag.option->value == FlagValue::host) {
       add_deciding_flags(flags, translate_flag(flag).words, FlagDialect::host, folder);
@@ -112,6 +110,8 @@ bool is_toolkit_folder(const fs::path& folder) {
     }
   }
   const std::string_view path = std::string_view(folder.native()).substr(1);
+  // The samples of older toolkits have headers that programs borrow.
+  if (contains(path, "/samples/")) return false;
   return matches_glob("usr/local/cuda/**", path) || matches_glob("usr/local/cuda-1*/**", path) ||
          matches_glob("opt/cuda/**", path);
 }

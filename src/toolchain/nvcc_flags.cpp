@@ -17,7 +17,6 @@ namespace {
 
 struct FlagSpelling {
   std::string_view text;
-  std::string_view tool;
   bool value_may_touch;
   const NvccOption* option;
 };
@@ -41,13 +40,14 @@ void add_flag_row(FlagTable& table, Row row) {
   option.treatment = enumerator_named<FlagTreatment>(
       row[3], {"dropped", "translated", "host_only", "targets", "inexact", "step", "refused"});
   option.decides_compile = row[4] == "yes";
+  option.tool = row[2];
   option.clang = row[5];
   option.note = row[6];
   for (std::string_view text : split(row[0], ' ')) {
     const bool starred = text.ends_with('*');
     if (starred) text.remove_suffix(1);
     if (option.name.empty()) option.name = text;
-    table.spellings.push_back({text, row[2], starred, &option});
+    table.spellings.push_back({text, starred, &option});
   }
 }
 
@@ -61,8 +61,9 @@ const FlagTable& flag_table() {
 }
 
 bool is_spoken_in(const FlagSpelling& spelling, FlagDialect dialect) {
-  if (dialect == FlagDialect::ptxas) return spelling.tool == "ptxas";
-  return spelling.tool != "ptxas" && (dialect == FlagDialect::nvcc || spelling.tool != "nvcc");
+  if (dialect == FlagDialect::ptxas) return spelling.option->tool == "ptxas";
+  return spelling.option->tool != "ptxas" &&
+         (dialect == FlagDialect::nvcc || spelling.option->tool != "nvcc");
 }
 
 /// Whether `text` is "WORD=NEXT".
@@ -114,26 +115,9 @@ void add_library(FlagTranslation& translation, const std::string& name) {
   if (!linked.empty()) translation.words.push_back(fmt::format("-l{}", linked));
 }
 
-/// The options of another tool. nvcc hands them to a shell, which splits them at blanks again.
-std::vector<std::string> wrapped_words(const NvccFlag& flag) {
-  std::vector<std::string> words;
-  for (std::string item : flag_items(flag)) {
-    if (item.size() >= 2 && item.front() == '"' && item.back() == '"') {
-      item = item.substr(1, item.size() - 2);
-    }
-    const Result<std::vector<std::string>> parts = split_words(item);
-    if (parts) words.insert(words.end(), parts->begin(), parts->end());
-    if (!parts) words.push_back(item);
-  }
-  return words;
-}
-
 void add_wrapped(FlagTranslation& translation, const NvccFlag& flag, FlagDialect dialect) {
   const std::vector<std::string> words = wrapped_words(flag);
-  for (size_t i = 0; i < words.size(); ++i) {
-    const NvccFlag inner =
-        match_flag(words[i], i + 1 < words.size() ? words[i + 1] : std::string_view(), dialect);
-    if (inner.uses_next) ++i;
+  for (const NvccFlag& inner : match_flags(words, dialect)) {
     if (inner.option == nullptr && dialect == FlagDialect::ptxas) continue;
     const FlagTranslation part = translate_flag(inner);
     translation.words.insert(translation.words.end(), part.words.begin(), part.words.end());
@@ -170,6 +154,17 @@ NvccFlag match_flag(std::string_view word, std::string_view next, FlagDialect di
   return best;
 }
 
+std::vector<NvccFlag> match_flags(std::span<const std::string> words, FlagDialect dialect) {
+  std::vector<NvccFlag> flags;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string_view next = i + 1 < words.size() ? words[i + 1] : std::string_view();
+    NvccFlag& flag = flags.emplace_back(match_flag(words[i], next, dialect));
+    if (flag.uses_next) flag.next = next;
+    if (flag.uses_next) ++i;
+  }
+  return flags;
+}
+
 std::vector<std::string> flag_items(const NvccFlag& flag) {
   if (flag.option == nullptr || flag.value.empty()) return {};
   if (flag.option->value == FlagValue::word || flag.dialect != FlagDialect::nvcc) {
@@ -178,6 +173,19 @@ std::vector<std::string> flag_items(const NvccFlag& flag) {
   std::vector<std::string> items = split_at_commas(flag.value);
   std::erase(items, "");
   return items;
+}
+
+std::vector<std::string> wrapped_words(const NvccFlag& flag) {
+  std::vector<std::string> words;
+  for (std::string item : flag_items(flag)) {
+    if (item.size() >= 2 && item.front() == '"' && item.back() == '"') {
+      item = item.substr(1, item.size() - 2);
+    }
+    const Result<std::vector<std::string>> parts = split_words(item);
+    if (parts) words.insert(words.end(), parts->begin(), parts->end());
+    if (!parts) words.push_back(item);
+  }
+  return words;
 }
 
 FlagTranslation translate_flag(const NvccFlag& flag) {

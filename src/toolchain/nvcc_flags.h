@@ -33,6 +33,7 @@ struct NvccOption {
   FlagValue value = FlagValue::none;
   FlagTreatment treatment = FlagTreatment::dropped;
   bool decides_compile = false;
+  std::string_view tool;  ///< Whose it is: "nvcc", "host", "both" or "ptxas".
   std::string_view clang;
   std::string_view note;
 };
@@ -44,15 +45,23 @@ struct NvccFlag {
   std::string_view value;
   bool uses_next = false;  ///< The next word is its value.
   FlagDialect dialect = FlagDialect::nvcc;
+  std::string_view next;  ///< That word, if the flag comes from `match_flags`.
 };
 
 /// Reads the option that starts at `word`. `next` is the word after it, or empty.
 NvccFlag match_flag(std::string_view word, std::string_view next,
                     FlagDialect dialect = FlagDialect::nvcc);
 
+/// Reads a whole command line.
+std::vector<NvccFlag> match_flags(std::span<const std::string> words, FlagDialect dialect);
+
 /// The items of a flag's value: one, unless it is a list that nvcc splits at commas. A comma is
 /// kept if it is escaped, in double quotes, or in a build file's $(...), ${...} or $<...>.
 std::vector<std::string> flag_items(const NvccFlag& flag);
+
+/// The options that -Xcompiler and its like wrap. nvcc hands them to a shell, which splits them at
+/// blanks again.
+std::vector<std::string> wrapped_words(const NvccFlag& flag);
 
 struct FlagTranslation {
   std::vector<std::string> words;                    ///< For hipcc, or clang++ -x hip.
