@@ -7,6 +7,7 @@ with every .cu and .cpp file as a source. PyTorch's module is loaded without imp
 import argparse
 import difflib
 import json
+import os
 import re
 import shutil
 import statistics
@@ -26,8 +27,10 @@ if side == "peer":
     sys.modules["peer"].__path__ = [torch + "/utils/hipify"]
     from peer import hipify_python
 else:
+    # crosswarp takes its names from whichever torch is installed.
+    sys.modules["torch"] = type(sys)("torch")
+    sys.modules["torch"].__path__ = [torch] if side == "ours" else []
     from crosswarp import hipify_python
-    hipify_python.use_names(torch if side == "ours" else None)
 loaded = time.perf_counter()
 results = hipify_python.hipify(
     project_directory=folder, output_directory=folder, header_include_dirs=[folder],
@@ -43,6 +46,7 @@ with open(report, "w") as out:
 # What each known kind of difference comes to, once it is taken out of both sides.
 KINDS = {
     "spacing in launches": lambda text: re.sub(r"[\s\\]", "", text),
+    "launches without arguments": lambda text: text.replace(",)", ")"),
     "cub:: before any name": lambda text: text.replace("hipcub::", "cub::"),
 }
 
@@ -61,7 +65,9 @@ def run(side: str, torch: Path, source: Path, scratch: Path) -> Run:
     shutil.copytree(source, copy)
     units = sorted(path for path in copy.rglob("*") if path.suffix in (".cu", ".cpp"))
     command = [sys.executable, "-c", CHILD, side, str(torch), str(copy), str(report)]
-    done = subprocess.run([*command, *units], capture_output=True, text=True, check=False)
+    # Both sides get cached bytecode, as installed packages have.
+    env = os.environ | {"PYTHONPYCACHEPREFIX": f"{scratch}/cache", "PYTHONDONTWRITEBYTECODE": ""}
+    done = subprocess.run([*command, *units], env=env, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         sys.exit(f"{side} failed on {source}:\n{done.stderr}")
     outcomes, import_seconds, call_seconds = json.loads(report.read_text())

@@ -40,6 +40,10 @@ def can_stand_for(roc: Declaration, cuda: Declaration) -> bool:
 def roc_twins(cuda: Catalog, roc: Catalog, spellings: str) -> Iterator[tuple[str, str]]:
     rules = [line.split("\t") for line in spellings.splitlines() if not line.startswith("#")]
     by_spelling = {folded(name): each for name, each in roc.names.items() if name not in roc.guards}
+    for word in roc.words:
+        # MIOPEN_DECLARE_OBJECT(miopenHandle) pastes miopenHandle_t together.
+        if re.fullmatch(r"miopen\w*(Handle|Descriptor)", word) and word not in roc.names:
+            by_spelling[folded(word + "_t")] = Declaration(word + "_t", "type")
     for name, declaration in cuda.names.items():
         if name in cuda.guards or re.search("VER|MAJOR|MINOR|PATCH|API$|DEPRECATED", name):
             continue

@@ -8,6 +8,38 @@
 #include "port/port_file.h"
 
 namespace crosswarp::hipify {
+
+const FindingKind own_waves({
+    .id = "extension-knows-waves",
+    .severity = Severity::note,
+    .title = "a PyTorch extension allows for AMD's waves itself",
+    .help =
+        "pass warp_layer=True to port its warp code and PTX all the same, or False to hide this",
+    .explanation =
+        "It has a ROCm branch about lanes, uses AMD's builtins, or takes the warp size "
+        "from PyTorch, which gives 64 on Instinct GPUs. Warps of 32 lanes would disagree "
+        "with that, so `crosswarp.hipify_python` only did what PyTorch's hipify does.",
+});
+
+const FindingKind mixed_waves({
+    .id = "extension-mixes-waves",
+    .severity = Severity::warning,
+    .title = "a ported PyTorch extension also counts AMD's lanes",
+    .help = "write 32 wherever this size meets a shuffle or a vote of the extension's own",
+    .explanation =
+        "With warp_layer=True, the extension's shuffles and votes span 32 lanes. Its ROCm "
+        "branches and PyTorch's C10_WARP_SIZE still count the lanes of a whole wave.",
+});
+
+const FindingKind outside_header({
+    .id = "header-not-hipified",
+    .severity = Severity::warning,
+    .title = "a header with warp code is outside what hipify may convert",
+    .help = "copy it into the project, or change `includes` and `ignores`",
+    .explanation = "The extension was ported to warps of 32 lanes. This header was not, so its "
+                   "shuffles and votes span whole waves, and its PTX does not compile.",
+});
+
 namespace {
 
 constexpr std::string_view lanes_advice = "keep warps at 32 lanes here, where AMD's waves have 64";

@@ -23,4 +23,9 @@ FilePort port_alone(std::string_view text, const std::string& path);
 /// Those that `port` has when it is given none.
 std::vector<const Architecture*> default_targets();
 
+/// The warp layer's findings. They are here so that the command, which lacks it, can explain them.
+extern const FindingKind own_waves;
+extern const FindingKind mixed_waves;
+extern const FindingKind outside_header;
+
 }  // namespace crosswarp::hipify

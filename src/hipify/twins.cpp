@@ -11,6 +11,9 @@ const NameTable& built_in_names() {
 
 std::string_view plain_twin(const Name& name) {
   if (name.kind == NameKind::guard) return name.cuda == "__CUDACC__" ? name.hip : "";
+  // ROCm 6.2's 8-bit floats have another format than NVIDIA's.
+  static const Libraries fp8 = library_named("fp8");
+  if (name.library == fp8) return {};
   if (!name.hip.empty()) return name.hip;
   for (const Replacement* each = name.replacements; each != nullptr; each = each->next) {
     if (each->header.empty() && each->when.is_any() && each->text.starts_with("hip"))

@@ -38,7 +38,7 @@ inline bool is_called(std::string_view text, size_t end) {
   return text.substr(skip_blanks(text, end)).starts_with('(');
 }
 
-/// Like `find`, but several times quicker where the first letter is a common one.
+/// Like `find`, but many times quicker on source code. `part` is not empty.
 size_t find_part(std::string_view text, std::string_view part, size_t from = 0);
 
 /// The first place where `word` stands alone, or npos.

@@ -8,7 +8,7 @@ def convert(tmp_path, monkeypatch):
     one's new name and status."""
     from crosswarp import hipify_python
 
-    monkeypatch.setattr(hipify_python._names, "_chosen", None)
+    monkeypatch.setattr(hipify_python._names, "_chosen", None)  # Restored afterwards.
     hipify_python.use_names(None)
 
     def call(files, **keywords):

@@ -118,7 +118,7 @@ cudaThreadSynchronize(); cudaConfigureCall();
 cuGreenCtxDestroy(c); cuGreenCtxDestroyer(); cudnnRNNBackwardData();
 x = __vadd4(a, b);
 cudaMine = cudaDevice;
-int cudaDeviceId;
+int cudaDeviceId, texture;
 """
 
 
@@ -149,9 +149,10 @@ __device__ int f(int v) {
 #endif
   return v;
 }
+cudaError_t e;
 """
     out, err = translate(text, "-print-stats")
-    assert out == text
+    assert out == text.replace("cudaError_t", "hipError_t")
     notes = [
         line.split(": note: `crosswarp port` would ") for line in err.split("\n\n")[0].split("\n")
     ]
@@ -162,7 +163,10 @@ __device__ int f(int v) {
 
 
 def test_statistics(perl):
-    files = {"a.cu": "cudaError_t cudaError cudaError;\nsinf(x);", "b.cu": "int b;\n"}
+    files = {
+        "a.cu": "cudaError_t cudaError cudaError;\n__global__ sinf(x) sinf(y) std::exp(z)",
+        "b.cu": "int b;\n",
+    }
     body = (
         "statistics:\n  CONVERTED refs count: 4\n  TOTAL lines of code: {}\n  WARNINGS: 0\n"
         "[HIPIFY] info: CONVERTED refs by names:\n"

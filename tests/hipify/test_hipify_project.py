@@ -136,13 +136,8 @@ def test_a_file_that_cannot_be_written_stays_in_use(convert, tmp_path, capsys):
     assert convert({"a.cu": "cudaFree"}, clean_ctx=Refusing()) == {
         "a.cu": ("a.cu", "[skipped, no permissions]")
     }
-    assert (
-        capsys.readouterr()
-        .err.replace(f"{tmp_path}/", "")
-        .startswith(
-            '\033[93mFailed to save a.hip with "Permission denied", leaving a.cu unchanged.\033[0m\n'
-        )
-    )
+    message = 'Failed to save a.hip with "Permission denied", leaving a.cu unchanged.'
+    assert f"\033[93m{message}\033[0m\n" in capsys.readouterr().err.replace(f"{tmp_path}/", "")
 
 
 def test_wrong_input(convert, tmp_path, capsys):

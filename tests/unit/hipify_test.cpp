@@ -60,6 +60,8 @@ TEST(hipify, word_map_takes_the_longest_and_latest_key) {
     for (int i = 0; i < 8; ++i)
       entries.emplace_back(random_mix(random, pieces, 4), std::to_string(i));
     const std::string text = random_mix(random, pieces, 30);
+    const std::string part = "a" + random_mix(random, pieces, 4);
+    ASSERT_EQ(find_part(text + text, part, round % 8), (text + text).find(part, round % 8));
     for (const auto match : {WordMap::Match::words, WordMap::Match::anywhere}) {
       ASSERT_EQ(WordMap(entries, match).apply(text),
                 replaced_by_trying_each_key(text, entries, match))

@@ -81,7 +81,7 @@ HIPIFY_FINAL_RESULT: HipifyFinalResult = {}
 
 
 def __getattr__(name: str) -> Any:
-    """The name maps, such as PYTORCH_MAP, load on first use."""
+    """The name maps, such as PYTORCH_MAP, are those that use_names() last chose."""
     if name.isupper() and hasattr(_names.NameMaps(), name):
         return getattr(_names.current(), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
@@ -160,7 +160,7 @@ def hipify(
 
 
 def _patterns(given: Iterable[AnyPath], project: str, output: str, is_relative: bool) -> list[str]:
-    # A lone str falls into its characters, and its "*" then matches all. torchvision relies on that.
+    # A lone str falls into its characters, whose "*" matches all. torchvision relies on that.
     patterns = [os.fspath(pattern) for pattern in given]
     if is_relative:
         patterns += [os.path.abspath(each) for each in patterns if not each.startswith(("/", "*"))]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import os
 import sys
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class NameMaps:
-    """The attributes have PyTorch's names. A change to the first three counts from the next call."""
+    """The attributes have PyTorch's names. A change to a map counts from the next call."""
 
     def __init__(self) -> None:
         self.PYTORCH_MAP: dict[str, str] = {}
@@ -46,15 +47,20 @@ _chosen: NameMaps | None = None
 def current() -> NameMaps:
     global _chosen
     if _chosen is None:
-        folder = _installed_torch()
-        _chosen = _built_in() if folder is None else _from_torch(folder)
+        _chosen = _load(_installed_torch())
     return _chosen
 
 
 def use_names(torch_folder: AnyPath | None) -> None:
     """Takes the names from the torch package in this folder, or with None, crosswarp's own."""
     global _chosen
-    _chosen = _built_in() if torch_folder is None else _from_torch(os.fspath(torch_folder))
+    _chosen = _load(torch_folder)
+
+
+def _load(torch_folder: AnyPath | None) -> NameMaps:
+    maps = _built_in() if torch_folder is None else _from_torch(os.fspath(torch_folder))
+    maps.compiled()
+    return maps
 
 
 def _installed_torch() -> str | None:
@@ -108,3 +114,8 @@ def _from_torch(folder: str) -> NameMaps:
             if tables.API_PYTORCH not in tags and not is_special:
                 maps.CAFFE2_MAP[cuda] = hip
     return maps
+
+
+# As in PyTorch's module, the names load with it. A torch that is broken fails again at first use.
+with contextlib.suppress(Error):
+    current()

@@ -32,7 +32,7 @@ class TorchPatch:
 def patch_torch(*, warp_layer: bool | None = None) -> TorchPatch:
     """Makes CUDAExtension, load and load_inline convert their sources with crosswarp.
 
-    Call it before them. Only a ROCm build of PyTorch converts anything, so on others it does no harm.
+    Call it before them. Only ROCm builds of PyTorch convert anything, so on others it is harmless.
     """
     import functools
 

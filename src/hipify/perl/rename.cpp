@@ -52,6 +52,7 @@ class WordRenamer {
     for (const auto& [line, concern, message] : warnings_)
       result_.warnings += fmt::format("  {}:{}: warning: {}\n", path_, line, message);
     result_.statistics.warnings = warnings_.size();
+    if (has_device_code(text_)) result_.statistics.converted += device_functions_.size();
     return std::move(result_);
   }
 
@@ -111,14 +112,17 @@ class WordRenamer {
     const Name* name = built_in_names().find(word);
     if (name != nullptr && name->has_members) return rename_namespace(at, word);
     const std::string_view roc = options_.roc ? roc_twin(word) : "";
-    if (name != nullptr || is_cudnn_name(word)) warn_if_old(at, word);
+    const bool is_plain_word = is_one_of(word, {"texture", "surface"}) &&
+                               text_.substr(skip_blanks(text_, at + word.size()), 1) != "<";
+    if ((name != nullptr && !is_plain_word) || is_cudnn_name(word)) warn_if_old(at, word);
     if (!roc.empty()) return replace(at, word, roc);
     if (is_cudnn_name(word)) return warn_no_library_twin(at, word);
     const bool is_call = is_called(text_, at + word.size());
     const bool is_shared = is_call && is_shared_device_function(word);
     // HIP's functions that take a mask refuse CUDA's 32-bit ones.
     const bool takes_mask = name != nullptr && is_warp_intrinsic(*name) && contains(word, "_sync");
-    if (is_shared && !takes_mask) ++result_.statistics.converted;
+    if (is_shared && !takes_mask && !text_.substr(0, at).ends_with("std::"))
+      device_functions_.insert(word);
     if (name == nullptr) return;
 
     const std::string_view hip = plain_twin(*name);
@@ -175,6 +179,7 @@ class WordRenamer {
   const PerlOptions& options_;
   const LineIndex lines_;
   size_t copied_ = 0;
+  std::set<std::string_view> device_functions_;
   std::map<std::string_view, History> histories_;
   std::set<std::tuple<uint32_t, Concern, std::string>> warnings_;
   PerlTranslation result_;
@@ -185,6 +190,10 @@ class WordRenamer {
 PerlTranslation rename_words(std::string_view text, const std::string& path,
                              const PerlOptions& options) {
   return WordRenamer(text, path, options).run();
+}
+
+bool has_device_code(std::string_view text) {
+  return find_word(text, "__global__") != text.npos || find_word(text, "__shared__") != text.npos;
 }
 
 std::string_view line_around(std::string_view text, size_t offset) {

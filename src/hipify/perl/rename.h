@@ -9,6 +9,8 @@ namespace crosswarp::hipify {
 PerlTranslation rename_words(std::string_view text, const std::string& path,
                              const PerlOptions& options);
 
+bool has_device_code(std::string_view text);
+
 /// Without its line break.
 std::string_view line_around(std::string_view text, size_t offset);
 

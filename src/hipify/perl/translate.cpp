@@ -134,8 +134,7 @@ PerlTranslation translate_like_perl(std::string_view text, const std::string& pa
   }
   if (!options.quiet) warn_leftovers(launches.lines_left, path, options, translation);
 
-  if (!launches.heads.empty() || find_word(text, "__global__") != text.npos ||
-      find_word(text, "__shared__") != text.npos) {
+  if (!launches.heads.empty() || has_device_code(text)) {
     translation.text = with_runtime_header(std::move(translation.text));
   }
   const auto needs_v2 = [](const auto& entry) { return needs_hipblas_v2(entry.second.hip); };

@@ -14,7 +14,7 @@ struct PerlStatistics {
     size_t count = 0;
   };
 
-  size_t converted = 0;  ///< Names, launches, and calls of device functions that HIP has.
+  size_t converted = 0;  ///< Names, launches, and once each, the device functions that HIP has.
   size_t lines = 0;
   size_t warnings = 0;
   std::map<std::string, Rename, std::less<>> renames;

@@ -73,8 +73,7 @@ std::string NameMaps::rename(std::string_view text, std::string_view path, bool 
     if (!caffe2_) caffe2_.emplace(lists_.caffe2, WordMap::Match::anywhere);
     renamed = caffe2_->apply(text);
   } else {
-    if (!pytorch_) pytorch_.emplace(lists_.pytorch, WordMap::Match::words);
-    renamed = pytorch_->apply(text);
+    renamed = pytorch_.apply(text);
   }
   return replace_substrings(std::move(renamed), lists_.substrings);
 }

@@ -21,15 +21,16 @@ NameLists built_in_name_lists();
 
 class NameMaps {
  public:
-  explicit NameMaps(NameLists lists) : lists_(std::move(lists)) {}
+  explicit NameMaps(NameLists lists)
+      : lists_(std::move(lists)), pytorch_(lists_.pytorch, WordMap::Match::words) {}
 
   /// `path` is relative to the project.
   std::string rename(std::string_view text, std::string_view path, bool is_extension);
 
  private:
   NameLists lists_;
-  std::optional<WordMap> pytorch_;
-  std::optional<WordMap> special_;
+  WordMap pytorch_;
+  std::optional<WordMap> special_;  ///< Like the next, built when first needed.
   std::optional<WordMap> caffe2_;
 };
 

@@ -40,26 +40,16 @@ const Defines& pytorch_defines() {
 }
 
 bool may_use_warps_or_ptx(std::string_view text) {
-  return find_word(text, "asm") != text.npos || has_any(text, {"__shfl",
-                                                               "__ballot",
-                                                               "_sync(",
-                                                               "__syncwarp",
-                                                               "__activemask",
-                                                               "__any",
-                                                               "__all",
-                                                               "__match_",
-                                                               "__reduce_",
-                                                               "arpSize",
-                                                               "ATTRIBUTE_WARP_SIZE",
-                                                               "wmma",
-                                                               "cooperative_groups",
-                                                               "WarpReduce",
-                                                               "WarpScan",
-                                                               "cub::Warp",
-                                                               "cub::Shuffle",
-                                                               "atomicCAS",
-                                                               "atomicExch",
-                                                               "__asm"});
+  for (size_t at = find_part(text, "__"); at != text.npos; at = find_part(text, "__", at + 2)) {
+    const std::string_view word = text.substr(at, end_of_word(text, at) - at);
+    if (word.ends_with("_sync") || word.starts_with("__shfl") || word.starts_with("__asm") ||
+        is_one_of(word, {"__ballot", "__any", "__all", "__syncwarp", "__activemask"})) {
+      return true;
+    }
+  }
+  return find_word(text, "asm") != text.npos ||
+         has_any(text, {"warpSize", "Warp", "ATTRIBUTE_WARP_SIZE", "wmma", "cooperative_groups",
+                        "cub::Shuffle", "atomicCAS", "atomicExch"});
 }
 
 std::string_view sign_of_waves(std::string_view text) {

@@ -16,7 +16,6 @@ class WordMap {
     anywhere,
   };
 
-  WordMap() = default;
   /// Of two entries with one key, the later wins.
   WordMap(Mappings entries, Match match);
 
@@ -28,7 +27,7 @@ class WordMap {
 
   Mappings entries_;  ///< Sorted, which makes them a trie.
   std::bitset<1 << 16> starts_;
-  Match match_ = Match::words;
+  Match match_;
 };
 
 }  // namespace crosswarp::hipify
