@@ -92,7 +92,7 @@ Failures collect_failures(const std::vector<const Root*>& roots) {
       is_whole &= std::ranges::none_of(load->lookups, &loader::Lookup::is_fatal);
     }
     for (const loader::KnownOpen& open : root->opens) {
-      if (!open.load) continue;
+      if (open.is_optional) continue;
       const Severity severity = open.is_essential ? Severity::error : Severity::warning;
       const Failure where{root, open.load, root->limit(severity)};
       const bool is_driver = open.kind == loader::KnownOpen::Kind::driver;

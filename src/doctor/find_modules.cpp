@@ -82,7 +82,10 @@ std::vector<Module> Importer::gpu_modules(std::vector<Module>& unreadable) const
       unreadable.push_back(std::move(module));
     }
   }
-  std::ranges::stable_partition(modules, [](const Module& m) { return m.why_optional.empty(); });
+  // A failure is told of the first root that meets it, which for torch's own should be torch.
+  std::ranges::stable_sort(modules, {}, [](const Module& module) {
+    return std::pair(!module.why_optional.empty(), !module.file.import_path.starts_with("torch/"));
+  });
   return modules;
 }
 

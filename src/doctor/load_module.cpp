@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "binary/gpu_code.h"
 #include "doctor/root.h"
+#include "packages/folders.h"
 #include "packages/libraries.h"
 #include "packages/places.h"
 
@@ -34,6 +35,24 @@ bool calls_for_retry(const loader::Load& load, Action action) {
   if (!load.missing_versions.empty())
     return is_of_wheels(load.missing_versions[0].provider->name());
   return !load.missing_symbols.empty() && is_of_wheels(load.missing_symbols[0].by->name());
+}
+
+void open_siblings(Root& root) {
+  std::vector<fs::path> siblings;
+  for (const std::string& name : root.needed) {
+    const fs::path path = root.file.path.parent_path() / name;
+    if (!root.process.find(name) && packages::is_file(path)) siblings.push_back(path);
+  }
+  for (const fs::path& path : siblings) root.loads.push_back(&root.process.dlopen(path));
+}
+
+std::vector<std::string> opened_later(const Module& module) {
+  std::vector<std::string> names;
+  for (const packages::LoadStep& step : module.steps) {
+    if (step.action != Action::then_opens) continue;
+    for (const std::string_view name : split(step.argument, ' ')) names.emplace_back(name);
+  }
+  return names;
 }
 
 void note_vendors(Root& root) {
@@ -115,6 +134,7 @@ void Importer::open_wheels(Root& root, const packages::LoadStep& step) const {
       if (!is_wanted || std::ranges::count(opened, name) > 0) continue;
       loader::Process attempt = root.process;
       const loader::Load& load = attempt.dlopen(file);
+      // A package shrugs off a failure here, which comes back when the library is needed.
       if (!load.succeeded() && !(is_last_pass && is_needed(name) && !root.process.find(name))) {
         continue;
       }
@@ -133,6 +153,7 @@ void Importer::take_steps(Root& root) const {
     if (step->action == Action::wheels || step->action == Action::wheels_needed) {
       open_wheels(root, *step);
     }
+    if (step->action == Action::siblings) open_siblings(root);
     if (step->action != Action::global && step->action != Action::local) continue;
     const loader::OpenOptions options{.visibility = step->action == Action::global
                                                         ? loader::Visibility::global
@@ -166,8 +187,15 @@ Root Importer::load_into(loader::Process process, const Module& module) const {
   Root root{module, std::move(process)};
   root.loads.push_back(&root.process.startup());
   if (module.kind != Module::Kind::program) {
+    const std::vector<std::string> later = opened_later(module);
+    root.needed.insert(root.needed.end(), later.begin(), later.end());
     take_steps(root);
-    root.loads.push_back(&root.process.dlopen(module.file.path));
+    const loader::Load& own = root.process.dlopen(module.file.path);
+    root.loads.push_back(&own);
+    for (const std::string& name : later) {
+      if (!own.request->file) break;
+      root.loads.push_back(&root.process.dlopen(name, {.by = own.request->file}));
+    }
   }
   note_vendors(root);
   root.opens = loader::follow_known_opens(root.process, [this](const loader::LoadedFile& file) {

@@ -40,15 +40,8 @@ std::vector<Searches> take_missing(Exam& exam,
   });
   std::map<std::string, std::string> first_to_miss;
   return grouped(taken, [&](const Unloaded& failure) {
-    const loader::Lookup* request = failure.load->request;
-    const fs::path opened =
-        request && request->file ? request->path : failure.root->file.path.native();
-    const packages::Package* package = packages::is_gpu_library(opened.filename().native()) &&
-                                               !contains(opened.native(), "/torch/")
-                                           ? failure.root->owner
-                                           : exam.package_of(opened);
-    const std::string key = fmt::format("{} {}", package ? package->name : opened.native(),
-                                        to_string(failure.severity));
+    const std::string key = fmt::format("{} {} {}", exam.build_of(failure.root->file.path),
+                                        to_string(failure.severity), failure.root->why_optional);
     return first_to_miss.try_emplace(failure.lookup->name, key).first->second;
   });
 }

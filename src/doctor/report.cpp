@@ -15,17 +15,23 @@ namespace {
 
 constexpr int doctor_schema = 1;
 
-/// Breaks at blanks, with each later line indented. A word is never cut, so that a path stays
-/// whole.
-std::string hanging(std::string_view text, size_t first_column, size_t indent) {
+/// Breaks `text` after a `separator`, with each later line indented. No path is ever cut.
+std::string hanging(std::string_view text, std::string_view separator, size_t column,
+                    size_t indent) {
   constexpr size_t width = 100;
   std::string out;
-  size_t column = first_column;
-  for (const std::string_view word : split(text, ' ')) {
-    const bool breaks = !out.empty() && column + 1 + word.size() > width;
-    if (!out.empty()) out += breaks ? "\n" + std::string(indent, ' ') : " ";
-    column = (breaks ? indent : column + 1) + word.size();
-    out += word;
+  while (!text.empty()) {
+    const size_t end = text.find(separator);
+    const std::string_view piece =
+        text.substr(0, end == std::string_view::npos ? end : end + separator.size());
+    text.remove_prefix(piece.size());
+    if (column > indent && column + trim(piece).size() > width) {
+      if (out.ends_with(' ')) out.pop_back();
+      out += "\n" + std::string(indent, ' ');
+      column = indent;
+    }
+    out += piece;
+    column += piece.size();
   }
   return out;
 }
@@ -50,8 +56,8 @@ std::string fenced(const std::string& text) {
 
 std::string render(const Diagnosis& finding, Colour colour) {
   const std::string label = fmt::format("{}[{}]:", to_string(finding.severity), finding.id);
-  std::string out = fmt::format("{} {}\n", painted(label, style_of(finding.severity), colour),
-                                hanging(printable(finding.message), label.size(), 2));
+  std::string out = fmt::format("{}{}\n", painted(label, style_of(finding.severity), colour),
+                                hanging(" " + printable(finding.message), " ", label.size(), 2));
   if (finding.fix.empty()) return out;
   return out + fmt::format("  {} {}\n", painted("fix:", "1", colour), printable(finding.fix));
 }
@@ -61,7 +67,7 @@ std::string describe_setting(const DoctorReport& report) {
   std::string out;
   for (const SummaryLine& line : report.summary) {
     out += fmt::format("{:<{}}{}\n", line.label, label_width,
-                       hanging(printable(line.text), label_width, label_width));
+                       hanging(printable(line.text), ", ", label_width, label_width));
   }
   return out;
 }

@@ -29,7 +29,7 @@ struct Module {
 struct Root : Module {
   loader::Process process;
 
-  /// Those that must succeed, in order. The last is the module's own.
+  /// Those that must succeed, in order.
   std::vector<const loader::Load*> loads;
   std::vector<loader::KnownOpen> opens;
 

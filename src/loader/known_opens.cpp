@@ -5,6 +5,7 @@
 
 #include "base/resources.h"
 #include "base/text.h"
+#include "binary/driver_floors.h"
 #include "binary/gpu_code.h"
 
 namespace crosswarp::loader {
@@ -14,7 +15,8 @@ struct OpenRule {
   std::string opener;
   KnownOpen::Kind kind;
   std::string_view opens;
-  bool is_essential;
+  std::string_view needed;
+  std::string_view since;
 
   bool applies_to(const LoadedFile& file) const {
     if (opener == "static-cudart") return binary::has_static_cuda_runtime(*file.elf);
@@ -28,7 +30,7 @@ const std::vector<OpenRule>& open_rules() {
     for_each_row(resource("data/loader/known_opens.tsv"), [&](Row row) {
       read.push_back({std::string(row[0]),
                       row[1] == "driver" ? KnownOpen::Kind::driver : KnownOpen::Kind::cudnn_part,
-                      row[2], row[3] == "always"});
+                      row[2], row[3], row[4]});
     });
     return read;
   }();
@@ -45,7 +47,8 @@ KnownOpen plan_open(const OpenRule& rule, const LoadedFile& by, const VersionOf&
                  .by = &by,
                  .stem = std::string(rule.opens.substr(0, rule.opens.find('.'))),
                  .soname = std::string(rule.opens),
-                 .is_essential = rule.is_essential};
+                 .is_essential = rule.needed == "always",
+                 .is_optional = rule.needed == "never"};
   if (rule.kind == KnownOpen::Kind::driver) {
     open.names = {open.soname};
     return open;
@@ -54,6 +57,7 @@ KnownOpen plan_open(const OpenRule& rule, const LoadedFile& by, const VersionOf&
   open.soname = fmt::format("{}.so.{}", open.stem, major);
   std::string version = version_of ? version_of(by) : "";
   if (version.empty()) version = version_in_file_name(by.path);
+  if (binary::compare_dotted(version, rule.since) < 0) return open;
   const std::vector<std::string_view> fields = split(version, '.');
   if (fields.size() >= 2 && fields[0] == major) {
     const std::string with_minor = fmt::format("{}.{}", open.soname, fields[1]);
@@ -89,6 +93,7 @@ std::vector<KnownOpen> follow_known_opens(Process& process, const VersionOf& ver
     for (const OpenRule& rule : open_rules()) {
       if (!rule.applies_to(file)) continue;
       KnownOpen open = plan_open(rule, file, version_of);
+      if (open.names.empty()) continue;
       open.load = &process.dlopen(telling_name(process, open), {.by = &file});
       opens.push_back(std::move(open));
     }

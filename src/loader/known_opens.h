@@ -18,6 +18,7 @@ struct KnownOpen {
   std::string stem;                ///< "libcudnn_graph", "libcuda".
   std::string soname;              ///< "libcudnn_graph.so.9", "libcuda.so.1".
   bool is_essential = true;        ///< Nothing works without it, rather than some calls.
+  bool is_optional = false;        ///< Every call works without it.
   std::vector<std::string> names;  ///< What it tries, in order.
   /// The attempt that succeeded; else the first that found a file; else the one for `soname`.
   const Load* load = nullptr;

@@ -64,7 +64,9 @@ std::vector<LoadStep> steps_before(const ModuleTraits& module, const Environment
       {"retry-if-absent", retry_if_absent},
       {"retry-if-failed", retry_if_failed},
       {"wheels", wheels},
-      {"wheels-needed", wheels_needed}};
+      {"wheels-needed", wheels_needed},
+      {"siblings", siblings},
+      {"then-opens", then_opens}};
   std::vector<LoadStep> steps;
   std::string_view selected;
   for (const HabitRow& row : habit_rows()) {

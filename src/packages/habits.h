@@ -19,6 +19,8 @@ struct LoadStep {
     retry_if_failed,  ///< The same after any failure.
     wheels,           ///< Opens by full path the wheels' libraries whose stems `argument` lists.
     wheels_needed,    ///< Opens by full path those that the module needs, or a toolkit's.
+    siblings,         ///< Opens the libraries that the module needs and that lie beside it.
+    then_opens,       ///< Once loaded, the module opens the sonames that `argument` lists.
   };
 
   Action action;

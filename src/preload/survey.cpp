@@ -70,7 +70,8 @@ std::optional<GpuStack> stack_in_package_name(const std::string& name) {
 bool serves_itself(const packages::ModuleTraits& module, const packages::Environment& environment) {
   using Action = packages::LoadStep::Action;
   return std::ranges::any_of(packages::steps_before(module, environment), [](const auto& step) {
-    return step.action != Action::global && step.action != Action::local;
+    return step.action != Action::global && step.action != Action::local &&
+           step.action != Action::siblings;
   });
 }
 

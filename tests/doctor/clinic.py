@@ -15,6 +15,11 @@ from support import crosswarp, write_tree
 TIMEOUT = 120
 
 
+def real_loader():
+    mapped = (line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines())
+    return next(path for path in mapped if Path(path).name.startswith("ld-"))
+
+
 @dataclass
 class Verdict:
     """What doctor found. `faults` leaves out the notes."""
@@ -207,6 +212,8 @@ class Clinic:
         return self.variables | {name: str(value) for name, value in variables.items()}
 
     def _failure(self, command, variables):
+        # The machine of files has no ld.so.cache, and this one's may list a real toolkit.
+        command = [real_loader(), "--inhibit-cache", *command]
         result = subprocess.run(
             command, env=self._with(variables), capture_output=True, text=True, timeout=TIMEOUT
         )

@@ -94,6 +94,49 @@ def test_packages_that_open_the_wheels_by_path(clinic, path, requires):
     clinic.doctor().only("library-corrupt", runtime)
 
 
+def test_torchaudio_opens_the_libraries_beside_its_modules(clinic):
+    install_torch(clinic)
+    needs = [clinic.site / "torch/lib/libc10.so"]
+    library = clinic.library(clinic.site / "torchaudio/lib/libctc_decoder.so", needs=needs)
+    clinic.extension("torchaudio/lib/_ctc.so", needs=[library])
+    clinic.extension(
+        "torchaudio/lib/_torchaudio_sox.so", needs=[*needs, clinic.absent("libsox.so")]
+    )
+    clinic.doctor().assert_healthy()
+
+
+def test_jax_opens_libraries_that_it_does_not_link(clinic):
+    plugin = clinic.site / "jax_plugins/xla_cuda12/xla_cuda_plugin.so"
+    wheels = {
+        "cuda-runtime": "cudart.so.12",
+        "cublas": "cublas.so.12",
+        "cufft": "cufft.so.11",
+        "cusolver": "cusolver.so.11",
+        "cusparse": "cusparse.so.12",
+        "cuda-cupti": "cupti.so.12",
+    }
+    files = [
+        clinic.wheel(f"nvidia-{project}-cu12", "12.9", f"{project}/lib/lib{name}")
+        for project, name in wheels.items()
+    ]
+    clinic.library(plugin, needs=files[:1])
+    plugin.with_name("__init__.py").write_text('_load("cudnn", ["libcudnn.so.9"])')
+    assert "nvidia-cudnn-cu12==9.*" in clinic.doctor().only("library-missing", "libcudnn.so.9")
+
+
+@pytest.mark.parametrize(
+    ("other", "is_fault"), [("nvidia-cuda-runtime-cu12", True), ("absent", False)]
+)
+def test_the_bounds_of_an_extra_count_if_all_of_it_is_installed(clinic, other, is_fault):
+    install_torch(clinic)
+    requires = [f'{each}; extra == "with-cuda"' for each in ("nvidia-cusparse-cu12>=12.5", other)]
+    install_vision(clinic, "0.20.1", requires)
+    if is_fault:
+        clinic.doctor().only("package-version-mismatch", ">=12.5", severity="warning")
+    else:
+        clinic.doctor().assert_healthy()
+
+
 def test_two_nccls_at_one_path_explain_the_missing_symbol(clinic):
     new = clinic.wheel("nvidia-nccl-cu12", "2.27.3", NCCL, ["ncclInit", "ncclMemFree"])
     module = clinic.extension("fast/_C.so", ["ncclMemFree"], [new], runpath=str(new.parent))

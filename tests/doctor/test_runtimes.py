@@ -82,12 +82,22 @@ def test_parts_of_another_release(clinic):
 
 def test_parts_of_the_same_or_an_unknown_release(clinic):
     cudnn_user(clinic)
-    same = install_cudnn(clinic, clinic.root / "same", "9.1.0", ["graph"], in_names=True)
+    same = install_cudnn(clinic, clinic.root / "same", "9.1.0", in_names=True)
     clinic.doctor(LD_LIBRARY_PATH=same[0].parent).assert_healthy()
-    unknown = install_cudnn(clinic, clinic.root / "unknown", "9.8.0", ["graph"])
+    unknown = install_cudnn(clinic, clinic.root / "unknown", "9.8.0")
     clinic.doctor(LD_LIBRARY_PATH=unknown[0].parent).only(
         "cudnn-parts-mixed", "unknown", severity="warning"
     )
+
+
+def test_a_part_that_cudnn_can_do_without_must_still_be_its_own(clinic):
+    files = install_cudnn(clinic, clinic.site / "nvidia/cudnn/lib", "9.20.0")
+    clinic.package("nvidia-cudnn-cu13", "9.20.0.48", *files)
+    clinic.extension("fast/_C.so", needs=files[:1], rpath="$ORIGIN/../nvidia/cudnn/lib")
+    clinic.doctor().assert_healthy()
+    part = clinic.library("system/libcudnn_engines_tensor_ir.so.9.23.0")
+    part.with_name("libcudnn_engines_tensor_ir.so.9").symlink_to(part)
+    clinic.doctor(LD_LIBRARY_PATH=part.parent).only("cudnn-parts-mixed", "tensor_ir", "9.23.0")
 
 
 def test_two_cuda_runtimes(clinic):
@@ -115,6 +125,9 @@ def test_cudnn_frontend_with_two_runtimes_in_reach(clinic):
     clinic.variables["LD_LIBRARY_PATH"] = str(clinic.library("cuda/libcudart.so.12").parent)
     clinic.doctor().assert_healthy()
     clinic.package("nvidia-cudnn-frontend", "1.18.0")
+    renamed = clinic.library(clinic.site / "codec/libcudart-c64a25f3.so.12")
+    clinic.extension("codec/_C.so", needs=[renamed], runpath="$ORIGIN")
+    clinic.doctor(LD_LIBRARY_PATH=runtime.parent).assert_healthy()
     fix = clinic.doctor().only("runtime-duplicated", runtime, "libcudart.so.12", severity="warning")
     assert fix == "export CUDNN_FRONTEND_CUDART_LIB_NAME=libcudart.so.13"
     clinic.follow(fix)

@@ -19,7 +19,7 @@ const FindingKind cudnn_part_missing({
 
 bool is_lost_part(const Exam& exam, const loader::KnownOpen& open,
                   const loader::LoadedFile& front) {
-  return open.kind == loader::KnownOpen::Kind::cudnn_part && open.load &&
+  return open.kind == loader::KnownOpen::Kind::cudnn_part && !open.is_optional && open.load &&
          open.load->request->outcome == loader::Lookup::Outcome::missing &&
          !exam.is_blamed(fs::path(front.path).parent_path() / open.soname);
 }

@@ -43,6 +43,10 @@ std::string unmix_step(const Exam& exam, const Root& root, const loader::LoadedF
       return variable_commands(now, system);
     }
   }
+  const auto is_extra = [&part](const loader::KnownOpen& open) {
+    return open.is_optional && open.load->request->file == &part;
+  };
+  if (std::ranges::any_of(root.opens, is_extra)) return avoid_step(exam, part);
   const packages::Package* owner = exam.ownership.owner(front.path);
   return owner ? reinstall_command(*owner)
                : fmt::format("install the whole of one cuDNN in {}", real_folder(front).string());

@@ -56,7 +56,9 @@ std::string step_to_supply(const Exam& exam, const Searches& searches) {
 void check_library_missing(Exam& exam) {
   // The GPU libraries that a package misses have one cause; any other has its own.
   const auto cause_of = [](const Unloaded& failure) {
-    return packages::is_gpu_library(failure.lookup->name) ? "" : failure.lookup->name;
+    return packages::is_gpu_library(failure.lookup->name) || failure.severity == Severity::note
+               ? ""
+               : failure.lookup->name;
   };
   for (const Searches& all : take_missing(exam, [](const Unloaded&) { return true; })) {
     for (const Searches& searches : grouped(all, cause_of)) {

@@ -43,6 +43,7 @@ fs::path best_copy(const Exam& exam, const loader::Lookup& lookup) {
 /// Adds the folders of what the newly found libraries miss in their turn.
 void add_further_folders(const Exam& exam, const Root& root, std::vector<std::string>& folders) {
   constexpr int round_limit = 8;
+  const bool is_from_wheels = contains(folders[0], "-packages/");
   for (int round = 0; round < round_limit; ++round) {
     loader::System system = exam.host.system;
     system.library_path = with_entries(system.library_path, folders);
@@ -51,6 +52,14 @@ void add_further_folders(const Exam& exam, const Root& root, std::vector<std::st
     for (const Unloaded& failure : collect_failures({&again}).unloaded) {
       const fs::path copy = best_copy(exam, *failure.lookup);
       if (!copy.empty()) add_once(folders, shown(copy.parent_path()));
+    }
+    // The system's cuDNN would load beside the wheels' CUDA, but it may be for another major.
+    for (const loader::LoadedFile* file : again.process.files()) {
+      const loader::Rule rule = file->found->where.rule;
+      if (rule != loader::Rule::cache && rule != loader::Rule::system) continue;
+      if (!packages::find_wheel_library(file->name()) || !is_from_wheels) continue;
+      const fs::path copy = best_copy(exam, *file->found);
+      if (exam.package_of(copy)) add_once(folders, shown(copy.parent_path()));
     }
     if (folders.size() == before) return;
   }

@@ -16,7 +16,7 @@ const FindingKind runtime_duplicated({
     "install builds for one major version of CUDA, or for one ROCm",
     "Each runtime keeps its own devices, streams and errors, so a handle of one means nothing to "
     "the "
-    "other. Two HIP runtimes crash. cudnn-frontend refuses to start, with \"Multiple libcudart "
+    "other. Two HIP runtimes crash. cudnn-frontend stops or warns, with \"Multiple libcudart "
     "libraries found\", if it can merely open two.",
 });
 
@@ -67,13 +67,17 @@ bool report_two_loaded(Exam& exam, const Root& root, std::string_view stem) {
 
 bool report_two_within_reach(Exam& exam, const packages::Package& frontend,
                              loader::Process process) {
-  for (const char* name : {"libcudart.so.12", "libcudart.so.13"}) process.dlopen(name);
-  const std::vector<const loader::LoadedFile*> runtimes = runtimes_in(process, "libcudart");
+  std::vector<const loader::LoadedFile*> runtimes;
+  for (const char* name : {"libcudart.so.12", "libcudart.so.13"}) {
+    if (const loader::LoadedFile* file = process.dlopen(name).request->file)
+      add_once(runtimes, file);
+  }
   if (runtimes.size() < 2) return false;
   exam.report(runtime_duplicated, Severity::warning,
-              fmt::format("{} refuses to choose between runtimes, and can open {}.",
+              fmt::format("{} cannot tell which runtime is meant, because it can open {}.",
                           titled(frontend), with_users(exam, runtimes)),
-              variable_command("CUDNN_FRONTEND_CUDART_LIB_NAME", runtimes[0]->name()));
+              variable_command("CUDNN_FRONTEND_CUDART_LIB_NAME",
+                               (*std::ranges::find_first_of(process.files(), runtimes))->name()));
   return true;
 }
 
