@@ -132,9 +132,11 @@ Result<Process> start_opener(FileCache& files, const ElfFile& library, const std
 
 Result<> simulate(Inspection& inspection, FileCache& files, const ElfFile& file,
                   const std::string& program, System system) {
-  if (file.machine != system.machine) {
-    inspection.notes.push_back(
-        fmt::format("this machine is {}, so its libraries may not suit", system.machine.name()));
+  const bool is_foreign = file.machine != system.machine &&
+                          (file.machine.number != EM_386 || system.machine.number != EM_X86_64);
+  if (is_foreign) {
+    inspection.notes.push_back(fmt::format("it is for {}, and this machine is {}",
+                                           file.machine.name(), system.machine.name()));
   } else if (contains(file.interpreter, "musl")) {
     inspection.notes.emplace_back("it is for musl, but the search shown is glibc's");
   }
@@ -145,7 +147,7 @@ Result<> simulate(Inspection& inspection, FileCache& files, const ElfFile& file,
   if (!process) return process.error();
   const Load& own =
       is_program ? process->startup() : process->dlopen(fs::absolute(inspection.path));
-  inspection.loads = own.succeeded();
+  inspection.loads = own.succeeded() && !is_foreign;
   if (own.request->failed()) {
     inspection.notes.push_back(own.request->skipped.empty()
                                    ? own.request->error.message

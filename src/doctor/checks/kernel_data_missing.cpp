@@ -2,7 +2,7 @@
 
 #include "base/process.h"
 #include "doctor/checks.h"
-#include "doctor/fixes.h"
+#include "doctor/code_gaps.h"
 #include "doctor/wording.h"
 #include "packages/folders.h"
 #include "packages/libraries.h"
@@ -38,18 +38,6 @@ std::vector<std::string> targets_named_in(const fs::path& folder) {
   return targets;
 }
 
-/// Only RDNA's processors of one generation share their instructions.
-std::string stand_in_step(const binary::GpuTarget& gpu, const std::vector<std::string>& present) {
-  const std::string generation = gpu.processor.substr(0, gpu.processor.size() - 1);
-  for (const std::string& other : present) {
-    const auto version = binary::gfx_version_of_processor(other);
-    if (version && other.starts_with(generation) && gpu.processor.starts_with("gfx1")) {
-      return variable_command("HSA_OVERRIDE_GFX_VERSION", *version);
-    }
-  }
-  return fmt::format("install a build for {}", gpu.processor);
-}
-
 void check_kernel_folder(Exam& exam, const Root& root, const loader::LoadedFile& file) {
   const bool is_rocblas = packages::library_stem(file.name()) == "librocblas";
   fs::path folder =
@@ -65,11 +53,12 @@ void check_kernel_folder(Exam& exam, const Root& root, const loader::LoadedFile&
     };
     if (gpu.vendor != GpuVendor::amd || present.empty()) continue;
     if (std::ranges::any_of(present, suits_gpu)) continue;
+    const std::string stand_in = override_command(gpu, present);
     exam.report(
         kernel_data_missing, Failure{&root, nullptr, is_rocblas ? Severity::error : Severity::note},
         fmt::format("{} has no kernels for {}: {} holds those for {}.", exam.named(file.path),
                     gpu.processor, shown(folder), listed(present, present.size())),
-        stand_in_step(gpu, present));
+        stand_in.empty() ? "install a build for " + gpu.processor : stand_in);
   }
 }
 
