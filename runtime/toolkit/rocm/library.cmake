@@ -14,7 +14,7 @@ function(crosswarp_rocm_library target name)
     file(STRINGS "${_crosswarp_rocm}/lib/run_path" run_path ENCODING UTF-8)
     if(run_path)
       set_property(TARGET ${target} PROPERTY
-        INTERFACE_LINK_OPTIONS "$<HOST_LINK:LINKER:-rpath,${run_path}>")
+        INTERFACE_LINK_OPTIONS "$<HOST_LINK:LINKER:-rpath=${run_path}>")
     endif()
   else()
     add_library(${target} INTERFACE IMPORTED)
