@@ -7,6 +7,7 @@
 #include "base/process.h"
 #include "commands.h"
 #include "env/cuda_side.h"
+#include "machine_option.h"
 #include "terminal.h"
 #include "toolchain/words.h"
 
@@ -15,6 +16,7 @@ namespace {
 
 struct EnvRequest {
   BuildTargets targets{.wave_size = 0};
+  MachineOption machine;
   bool keeps_paths = false;
   std::vector<std::string> command;
 };
@@ -31,7 +33,12 @@ int become_command(std::vector<std::string> command) {
   return fail(file_error("run", program.native(), errno));
 }
 
-int run_in_env(const EnvRequest& request) {
+int run_in_env(EnvRequest request, bool has_machine_option) {
+  if (has_machine_option && request.targets.names.empty()) {
+    const Result<std::vector<std::string>> names = request.machine.amd_targets({});
+    if (!names) return fail(names.error());
+    request.targets.names = *names;
+  }
   const Result<BuildTargets> targets = choose_targets(request.targets);
   if (!targets) return fail(targets.error());
   const Result<Variables> variables =
@@ -70,7 +77,9 @@ void add_env_command(CLI::App& app, int& status) {
       ->allow_extra_args(false);
   command.add_flag("--no-redirect", request->keeps_paths,
                    "Leave alone /usr/local/cuda, and compilers named by their whole path");
-  command.callback([request, &status] { status = run_in_env(*request); });
+  const CLI::Option* machine = request->machine.add_to(command);
+  command.callback(
+      [request, machine, &status] { status = run_in_env(*request, machine->count() != 0); });
 }
 
 const Subcommand env_subcommand("env", add_env_command, Subcommand::Rest::set_aside);

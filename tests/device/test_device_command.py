@@ -145,6 +145,19 @@ def test_port_aims_at_the_visible_gpus_of_a_machine(saved, tmp_path):
     assert "no AMD GPU" in targets("--machine", "H100")
 
 
+def test_a_build_aims_at_a_product_or_a_machine(hipcxx, saved):
+    def targets(*arguments, **variables):
+        command = ["env", *arguments, "--", "printenv", "CROSSWARP_ARCH"]
+        result = crosswarp(*command, env=clean_environment(**variables))
+        return result.stdout.decode().strip() or result.stderr
+
+    assert targets("--arch", "MI250X,gfx90a") == "gfx90a"
+    assert targets("--machine", saved, CROSSWARP_ARCH="gfx90a") == "gfx1100"
+    assert targets(CROSSWARP_MACHINE=saved) == "gfx1100"
+    assert targets(CROSSWARP_MACHINE=saved, CROSSWARP_ARCH="gfx90a") == "gfx90a"
+    assert "no AMD GPU" in targets("--machine", "H100")
+
+
 def test_the_emulator_plays_the_machine_with_the_databases_limits(run, saved, tmp_path):
     program = """#include <cstdio>
 int main() {
