@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,7 +45,7 @@ with open(report, "w") as out:
 """
 
 # What each known kind of difference comes to, once it is taken out of both sides.
-KINDS = {
+KINDS: dict[str, Callable[[str], str]] = {
     "spacing in launches": lambda text: re.sub(r"[\s\\]", "", text),
     "launches without arguments": lambda text: text.replace(",)", ")"),
     "cub:: before any name": lambda text: text.replace("hipcub::", "cub::"),

@@ -158,7 +158,7 @@ class LaunchRewriter {
     const TokenIndex open = arguments_after(configuration.end);
     if (may_expand || open == 0) return false;
     const TokenRange kernel{kernel_start(source_, source_.previous(launch.open)), launch.open};
-    if (kernel.begin == 0 || kernel.begin < done_ || !is_one_piece({kernel.begin, open + 1}))
+    if (kernel.begin == 0 || kernel.begin <= done_ || !is_one_piece({kernel.begin, open + 1}))
       return false;
     if (!is_well_formed(settings))
       return refuse(launch, "a launch takes a grid, a block, and at most a size and a stream");

@@ -1,6 +1,8 @@
 """hipify(): which files are converted, into what, and what it reports."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 from crosswarp import Error
@@ -195,3 +197,15 @@ def test_one_file_at_a_time(convert, tmp_path, capsys):
     assert result is hp.HIPIFY_FINAL_RESULT[listed[1]]
     assert result.current_state is hp.CurrentState.DONE
     assert [each.status for each in hp.HIPIFY_FINAL_RESULT.values()] == [OK] * 3
+
+
+def test_the_installed_torchs_names_are_read_without_importing_it(tmp_path):
+    files = {
+        "torch/__init__.py": "raise SystemExit('imported')",
+        "torch/utils/hipify/cuda_to_hip_mappings.py": "CUDA_TO_HIP_MAPPINGS = [{'a': 'b'}]",
+    }
+    script = "from crosswarp.hipify_python import PYTORCH_MAP; print(PYTORCH_MAP)"
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=write_tree(tmp_path, files)
+    )
+    assert printed == b"{'a': 'b'}\n"

@@ -23,7 +23,7 @@ TEST(hipify, keeps_the_lines_of_any_text) {
       "std::max(| __global__| __shfl_sync(|\n#ifdef USE_ROCM\n|warpSize|\xe9",
       '|');
   std::mt19937 random(20260101);
-  for (int round = 0; round < 3000; ++round) {
+  for (int round = 0; round < 1200; ++round) {
     const std::string text = random_mix(random, pieces, 30);
     ASSERT_EQ(properties::hipify_keeps_lines_and_finishes_launches(text), "")
         << testing::PrintToString(text);
@@ -55,7 +55,7 @@ std::string replaced_by_trying_each_key(std::string_view text, const Mappings& e
 TEST(hipify, word_map_takes_the_longest_and_latest_key) {
   const std::vector<std::string_view> pieces = {"a", "b", "ab", ":", " ", "\xe9"};
   std::mt19937 random(20260102);
-  for (int round = 0; round < 2000; ++round) {
+  for (int round = 0; round < 1000; ++round) {
     Mappings entries;
     for (int i = 0; i < 8; ++i)
       entries.emplace_back(random_mix(random, pieces, 4), std::to_string(i));

@@ -64,7 +64,9 @@ def matched_files_iter(
     is_pytorch_extension: bool = False,
 ) -> Iterator[str]:
     """The files below `root_path` that are to be converted, from the top down."""
-    wanted = _engine.Filter(map(os.fspath, includes), map(os.fspath, ignores), extensions)
+    wanted = _engine.Filter(
+        [os.fspath(each) for each in includes], [os.fspath(each) for each in ignores], extensions
+    )
     yield from _engine.matched_files(
         os.fspath(root_path), wanted, bool(is_pytorch_extension), bool(out_of_place_only)
     )

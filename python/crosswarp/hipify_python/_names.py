@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
+import importlib.util
 import os
 import sys
 
@@ -65,11 +65,11 @@ def _load(torch_folder: AnyPath | None) -> NameMaps:
 
 def _installed_torch() -> str | None:
     """Found without importing torch, which takes seconds."""
-    if "torch" in sys.modules:
-        folders = getattr(sys.modules["torch"], "__path__", ())
-    else:
-        specs = (finder.find_spec("torch", None) for finder in sys.meta_path)
-        folders = next((spec.submodule_search_locations or () for spec in specs if spec), ())
+    folders = getattr(sys.modules.get("torch"), "__path__", ())
+    if "torch" not in sys.modules:
+        with contextlib.suppress(ImportError):
+            spec = importlib.util.find_spec("torch")
+            folders = (spec and spec.submodule_search_locations) or ()
     return next((each for each in folders if os.path.isdir(f"{each}/utils/hipify")), None)
 
 

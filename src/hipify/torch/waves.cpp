@@ -40,7 +40,8 @@ const Defines& pytorch_defines() {
 }
 
 bool may_use_warps_or_ptx(std::string_view text) {
-  for (size_t at = find_part(text, "__"); at != text.npos; at = find_part(text, "__", at + 2)) {
+  for (size_t at = find_part(text, "__"); at != text.npos;
+       at = find_part(text, "__", end_of_word(text, at))) {
     const std::string_view word = text.substr(at, end_of_word(text, at) - at);
     if (word.ends_with("_sync") || word.starts_with("__shfl") || word.starts_with("__asm") ||
         is_one_of(word, {"__ballot", "__any", "__all", "__syncwarp", "__activemask"})) {
