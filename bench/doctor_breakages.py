@@ -20,7 +20,8 @@ ORT_SESSION = """import onnxruntime as ort, onnxruntime.datasets as examples
 ort.InferenceSession(examples.get_example('mul_1.onnx'), providers=['CUDAExecutionProvider'])"""
 CUDNN_PARTS = """import ctypes, os, torch
 ctypes.CDLL('libcudnn.so.9').cudnnGetVersion()
-mapped = {os.path.dirname(line.split()[-1]) for line in open('/proc/self/maps') if 'libcudnn' in line}
+files = [line.split()[-1] for line in open('/proc/self/maps') if 'libcudnn' in line]
+mapped = set(map(os.path.dirname, files))
 print('cuDNN is mapped from', len(mapped), 'folders')"""
 JAX_CUDNN = """import jax_plugins.xla_cuda12 as plugin
 plugin._load_nvidia_libraries()
@@ -185,7 +186,8 @@ def try_case(case: Case, folder: Path, crosswarp: Path) -> bool:
     shell.run("uv", "pip", "install", *case.healthy.split()).check_returncode()
     shell.paste(case.damage)
     was_broken = shell.shows(case)
-    named = faults = shell.faults(crosswarp)
+    faults = shell.faults(crosswarp)
+    named = [each["id"] for each in faults]
     for _ in range(ROUND_LIMIT):
         if faults:
             print(
@@ -193,11 +195,9 @@ def try_case(case: Case, folder: Path, crosswarp: Path) -> bool:
             )
             shell.paste(faults[0]["fix"])
             faults = shell.faults(crosswarp)
-    is_named = [each["id"] for each in named][:1] == [case.fault]
+    is_named = named[:1] == [case.fault]
     is_mended = not faults and not shell.shows(case)
-    print(
-        f"  symptom seen: {was_broken}; findings: {[each['id'] for each in named]}; mended: {is_mended}"
-    )
+    print(f"  symptom seen: {was_broken}; findings: {named}; mended: {is_mended}")
     shutil.rmtree(folder)
     return was_broken and is_named and is_mended
 

@@ -60,6 +60,18 @@ std::string index_option(std::string_view index) {
   return index.empty() ? "" : " --index-url " + shell_word(index);
 }
 
+/// "==0.23.*" for torchvision beside torch 2.8.0; empty if unknown.
+std::string release_beside_torch(std::string_view project, std::string_view torch_version) {
+  if (take_until(torch_version, '.') != "2") return "";
+  const uint64_t minor = parse_unsigned(take_until(torch_version, '.')).value_or(0);
+  std::string bounds;
+  for_each_row(resource("data/doctor/torch_companions.tsv"), [&](Row row) {
+    if (row[0] != project || minor > parse_unsigned(row[3]).value_or(0)) return;
+    bounds = fmt::format("=={}.{}.*", row[1], minor + parse_unsigned(row[2]).value_or(0));
+  });
+  return bounds;
+}
+
 std::vector<std::string> entries_of(std::string_view list, std::string_view separators) {
   std::vector<std::string> entries;
   for (size_t at = 0; !list.empty() && at <= list.size();) {
@@ -132,15 +144,17 @@ std::string upgrade_command(const packages::Package& package) {
 std::string command_to_agree(const Exam& exam, const packages::Package* user,
                              const packages::Package* provider) {
   if (!user || !provider) return "";
-  const std::optional<std::string> bounds = exam.requirement_on(*user, *provider);
-  if (!bounds || packages::satisfies(provider->version, *bounds).value_or(true)) return "";
-  // A framework is the user's own choice, so the package that is built on it gives way.
-  if (provider->name == "torch") {
-    return install_command(
-        exam, {user->name, "torch==" + provider->version}, "",
-        contains(provider->version, "+") ? index_for_build(packages::build_tag(*provider)) : "");
+  const std::string bounds = exam.requirement_on(*user, *provider).value_or("");
+  const bool is_within_bounds = packages::satisfies(provider->version, bounds).value_or(true);
+  if (provider->name != "torch") {
+    return is_within_bounds ? "" : install_command(exam, {provider->name + bounds});
   }
-  return install_command(exam, {provider->name + *bounds});
+  // torch is the user's own choice, so the package that is built on it gives way.
+  const std::string release = release_beside_torch(user->name, provider->version);
+  if (is_within_bounds && packages::satisfies(user->version, release).value_or(true)) return "";
+  const bool has_tag = contains(provider->version, "+");
+  return install_command(exam, {user->name + release, "torch==" + provider->version}, "",
+                         has_tag ? index_for_build(packages::build_tag(*provider)) : "");
 }
 
 std::string variable_command(std::string_view name, std::string_view value) {
@@ -197,7 +211,10 @@ std::string avoid_step(const Exam& exam, const loader::LoadedFile& file) {
   if (lookup.where.rule == loader::Rule::cache && !contains(folder, "-linux-gnu")) {
     return fmt::format("take {} out of /etc/ld.so.conf.d, and run sudo ldconfig", folder);
   }
-  return fmt::format("remove {}, and run sudo ldconfig", shown(file.path));
+  if (const packages::Package* owner = exam.ownership.owner(file.path)) {
+    return fmt::format("uninstall {}, if nothing else needs it", owner->name);
+  }
+  return fmt::format("move {} out of that folder, and run sudo ldconfig", shown(file.path));
 }
 
 }  // namespace crosswarp::doctor

@@ -40,14 +40,15 @@ std::string symbol_title(const binary::SymbolKey& symbol) {
 }
 
 std::string why_chosen(const loader::LoadedFile& file, const loader::LoadedFile* by) {
-  const loader::Lookup& first = *file.found;
+  const loader::Lookup* lookup = file.found;
   const bool is_preloaded =
-      first.cause == loader::Cause::ld_preload || first.cause == loader::Cause::preload_file;
-  if (!by || first.by == by || is_preloaded) return first.reason();
-  for (const loader::Lookup* lookup : by->needed) {
-    if (lookup->file == &file) return lookup->reason();
+      lookup->cause == loader::Cause::ld_preload || lookup->cause == loader::Cause::preload_file;
+  if (by && lookup->by != by && !is_preloaded) {
+    const auto own = std::ranges::find(by->needed, &file, &loader::Lookup::file);
+    if (own != by->needed.end()) lookup = *own;
   }
-  return first.reason();
+  const std::string reason = lookup->reason();
+  return reason.starts_with("already") ? "being " + reason : reason;
 }
 
 }  // namespace crosswarp::doctor

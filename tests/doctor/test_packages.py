@@ -105,6 +105,16 @@ def test_torchaudio_opens_the_libraries_beside_its_modules(clinic):
     clinic.doctor().assert_healthy()
 
 
+def test_a_companion_that_names_no_torch_gets_the_release_beside_it(clinic):
+    install_torch(clinic, "2.8.0")
+    needs = [clinic.site / "torch/lib/libc10.so"]
+    library = clinic.library(
+        clinic.site / "torchaudio/lib/libtorchaudio.so", calls=["_ZN3c105laterEv"], needs=needs
+    )
+    clinic.package("torchaudio", "2.11.0", library)
+    assert clinic.doctor().only("symbol-missing").endswith("'torchaudio==2.8.*' torch==2.8.0")
+
+
 def test_jax_opens_libraries_that_it_does_not_link(clinic):
     plugin = clinic.site / "jax_plugins/xla_cuda12/xla_cuda_plugin.so"
     wheels = {

@@ -41,6 +41,9 @@ std::string step_to_supply(const Exam& exam, const Searches& searches) {
   }
   if (std::string command = command_to_supply(exam, searches); !command.empty()) return command;
   if (lookup.name.starts_with("libtorch") || lookup.name.starts_with("libc10")) {
+    if (exam.environment.site_packages.empty()) {
+      return "import torch first, or add the lib folder of torch to LD_LIBRARY_PATH";
+    }
     if (!exam.environment.package("torch")) return install_command(exam, {"torch"});
     return fmt::format("install a build of torch that has {}, or build {} again against this one",
                        listed(names_in(searches)), shown(searches[0].root->file.path));

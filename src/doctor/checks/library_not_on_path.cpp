@@ -91,7 +91,7 @@ void report_off_path(Exam& exam, const Searches& searches) {
   if (std::ranges::all_of(searches, may_load_itself)) {
     where.severity = std::min(where.severity, Severity::warning);
     message += " The package's __init__.py loads libraries itself, and may find them.";
-  } else if (where.root->kind == Module::Kind::python &&
+  } else if (where.root->kind == Module::Kind::python && cuda_major_of(where.root->needed) != 11U &&
              std::ranges::all_of(names_in(searches), packages::find_wheel_library)) {
     message += " In Python, calling crosswarp.preload() first does as well as the fix below.";
   }

@@ -27,6 +27,11 @@ struct Shadow {
   Copy good;
 };
 
+/// Its files work only with each other, so no other copy of one is a cure.
+bool is_of_glibc(const binary::ElfFile& file) {
+  return std::ranges::count(file.defined_versions, "GLIBC_PRIVATE") > 0;
+}
+
 /// Whether `copy` keeps all that `by` gets from `winner`.
 bool can_replace(const binary::ElfFile& copy, const loader::LoadedFile& winner,
                  const Unresolved& failure) {
@@ -43,7 +48,7 @@ std::vector<Shadow> take_shadows(const Exam& exam, Unresolved& failure) {
   std::vector<Shadow> shadows;
   Unresolved left = failure;
   for (const loader::LoadedFile* winner : failure.load->scope) {
-    if (winner == failure.by || left.is_empty() || winner->name() == "libc.so.6") continue;
+    if (winner == failure.by || left.is_empty() || is_of_glibc(*winner->elf)) continue;
     std::optional<Shadow> best;
     const auto supplied = [](const Shadow& each) {
       return each.failure.versions.size() + each.failure.symbols.size();
