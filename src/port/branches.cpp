@@ -68,14 +68,23 @@ bool is_frozen_in(const Branch& branch, GuardRole role) {
 
 }  // namespace
 
-Branches::Branches(const Source& source, const NameTable& names, const Defines& defines,
-                   std::span<const std::string> never_defined)
-    : source_(source), names_(names), defines_(defines), never_defined_(never_defined) {
-  for (const auto& [macro, value] : {std::pair("CROSSWARP_ASSUMED_ARCH", &assumed_.arch),
-                                     std::pair("CROSSWARP_ASSUMED_CUDA", &assumed_.version)}) {
+AssumedCuda assumed_cuda(const Defines& defines) {
+  AssumedCuda assumed;
+  for (const auto& [macro, value] : {std::pair("CROSSWARP_ASSUMED_ARCH", &assumed.arch),
+                                     std::pair("CROSSWARP_ASSUMED_CUDA", &assumed.version)}) {
     const auto given = defines.find(macro);
     if (given != defines.end()) *value = given->second.value.value_or(*value);
   }
+  return assumed;
+}
+
+Branches::Branches(const Source& source, const NameTable& names, const Defines& defines,
+                   std::span<const std::string> never_defined)
+    : source_(source),
+      names_(names),
+      defines_(defines),
+      never_defined_(never_defined),
+      assumed_(assumed_cuda(defines)) {
   collect_chains();
   find_yielding_branches();
 

@@ -21,6 +21,8 @@ struct AssumedCuda {
 /// The macros given with -D.
 using Defines = std::map<std::string, MacroState, std::less<>>;
 
+AssumedCuda assumed_cuda(const Defines& defines);
+
 struct BranchState {
   bool is_hip = false;          ///< Already written for HIP.
   bool is_nvidia = false;       ///< The CUDA side of a choice whose other side is written for HIP.

@@ -122,6 +122,11 @@ class Reader {
 
 }  // namespace
 
+bool Config::excludes(std::string_view path) const {
+  return std::any_of(exclude.begin(), exclude.end(),
+                     [&](const std::string& pattern) { return matches_glob(pattern, path); });
+}
+
 bool Config::suppresses(const Finding& finding) const {
   constexpr std::string_view marker = "crosswarp: ignore[";
   if (const size_t at = finding.source_line.find(marker); at != std::string::npos) {

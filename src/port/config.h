@@ -22,6 +22,8 @@ struct Config {
   Mappings headers;
   std::vector<Suppression> suppressions;
 
+  bool excludes(std::string_view path) const;
+
   /// Whether this file, or a `crosswarp: ignore[ID]` comment on its line, silences the finding.
   bool suppresses(const Finding& finding) const;
 };

@@ -145,7 +145,8 @@ void write_patch(const PortedTree& ported, PortReport& report) {
   for (const std::string& path : report.compat_headers) {
     if (access((ported.tree.root / path).c_str(), F_OK) == 0) continue;
     std::string body;
-    const size_t count = append_lines(body, '+', lines_of(compat_bytes(path)));
+    const std::string bytes = ported.shipped_bytes(path);
+    const size_t count = append_lines(body, '+', lines_of(bytes));
     report.patch += fmt::format("--- /dev/null\n+++ b/{}\n@@ -0,0 +1,{} @@\n{}", path, count, body);
   }
 }

@@ -36,7 +36,8 @@ struct FilePort {
   std::vector<Edit> edits;
   std::vector<Finding> findings;
   FileFacts facts;
-  std::vector<std::string> compat_headers;  ///< Those that the ported file includes directly.
+  std::vector<std::string> compat_headers;      ///< Those that the ported file includes directly.
+  std::vector<std::string_view> build_helpers;  ///< Likewise, from runtime/build/.
   Encoding encoding;
   uint64_t content_hash = 0;  ///< Of the bytes that the edits are meant for.
   bool is_device_unit = false;

@@ -70,7 +70,7 @@ Result<std::vector<FileId>> back_up(const PortedTree& ported, const fs::path& ba
   if (files.empty()) return files;
   for (const std::string& path : report.compat_headers) {
     if (access((tree.root / path).c_str(), F_OK) != 0)
-      index[path] = {ContentHash::of(compat_bytes(path))};
+      index[path] = {ContentHash::of(ported.shipped_bytes(path))};
   }
   if (const Result<> saved = save_manifest(backup / "index", index); !saved) return saved.error();
   if (const Result<Descriptor> folder = lock_folder(backup)) syncfs(folder->get());
@@ -100,7 +100,7 @@ Result<> write_in_place(const PortedTree& ported, bool force, PortReport& report
     if (const Result<> made = folder->make_folder(std::string(compat_folder), 0777); !made)
       return made;
     for (const std::string& path : report.compat_headers) {
-      Outcome outcome = folder->put({path, Output::Kind::bytes, std::string(compat_bytes(path))});
+      Outcome outcome = folder->put({path, Output::Kind::bytes, ported.shipped_bytes(path)});
       if (outcome.content_hash) folder->manifest[path] = {*outcome.content_hash};
       if (outcome.finding) report.findings.push_back(std::move(*outcome.finding));
     }

@@ -61,6 +61,11 @@ std::vector<uint32_t> IncludeGraph::spread(std::vector<uint32_t> bits) const {
   return bits;
 }
 
+std::vector<uint32_t> IncludeGraph::gather(std::vector<uint32_t> bits) const {
+  push_along(includers_, bits);
+  return bits;
+}
+
 std::vector<uint32_t> IncludeGraph::gather_unconditional(std::vector<uint32_t> bits) const {
   push_along(unconditional_includers_, bits);
   return bits;

@@ -24,6 +24,9 @@ class IncludeGraph {
   /// For each file, the union of `bits` over its related files.
   std::vector<uint32_t> spread(std::vector<uint32_t> bits) const;
 
+  /// For each file, the union of `bits` over its closure.
+  std::vector<uint32_t> gather(std::vector<uint32_t> bits) const;
+
   /// For each file, the union of `bits` over what it includes outside any #if.
   std::vector<uint32_t> gather_unconditional(std::vector<uint32_t> bits) const;
 

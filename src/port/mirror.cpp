@@ -69,7 +69,7 @@ class Mirror {
       return made;
     for (const std::string& path : report_.compat_headers) {
       if (tree_.find(path) != no_file) continue;
-      Outcome outcome = folder_.put({path, Output::Kind::bytes, std::string(compat_bytes(path))});
+      Outcome outcome = folder_.put({path, Output::Kind::bytes, ported_.shipped_bytes(path)});
       if (outcome.content_hash) folder_.manifest[path] = {*outcome.content_hash, 0};
       if (outcome.finding) report_.findings.push_back(std::move(*outcome.finding));
     }

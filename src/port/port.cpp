@@ -4,6 +4,8 @@
 #include <future>
 #include <memory>
 
+#include "port/buildfiles/build_files.h"
+#include "port/buildfiles/helper_files.h"
 #include "port/diff.h"
 #include "port/in_place.h"
 #include "port/mirror.h"
@@ -50,8 +52,8 @@ PortReport start_report(const fs::path& source, PortedTree& ported) {
   return report;
 }
 
-Result<> check(const PortedTree& ported, const PortOptions& options, const Toolchain& toolchain,
-               const Workers& workers, PortReport& report) {
+Result<> check(const PortedTree& ported, const GivenFlags& given, const PortOptions& options,
+               const Toolchain& toolchain, const Workers& workers, PortReport& report) {
   CheckRequest request{ported.tree.root,
                        ported.tree.root,
                        compile_units(ported.tree, ported.ports),
@@ -62,6 +64,7 @@ Result<> check(const PortedTree& ported, const PortOptions& options, const Toolc
     if (!target) return target.error();
     if (std::ranges::count(request.archs, *target) == 0) request.archs.push_back(*target);
   }
+  for (CompileUnit& unit : request.units) unit.defines = given.defines_for(unit.file);
   std::optional<TemporaryFolder> scratch;
   if (options.mode == PortMode::mirror) {
     request.ported_root = real_path(options.output);
@@ -155,6 +158,8 @@ Result<PortReport> port(const PortOptions& options) {
                               std::move(*targets)};
   const Workers workers{options.jobs, options.progress};
   PortedTree ported{*tree, port_project(settings, *config, workers)};
+  const GivenFlags given = port_build_files(*tree, *config, workers, ported.ports);
+  ported.build_helpers = build_helpers_for(ported.ports, settings);
   PortReport report = start_report(source, ported);
 
   Result<> done;
@@ -162,7 +167,7 @@ Result<PortReport> port(const PortOptions& options) {
   if (options.mode == PortMode::in_place) done = write_in_place(ported, options.force, report);
   if (options.mode == PortMode::diff) write_patch(ported, report);
   suppress(*config, report);
-  if (done && options.check) done = check(ported, options, *toolchain, workers, report);
+  if (done && options.check) done = check(ported, given, options, *toolchain, workers, report);
   if (!done) return done.error();
   suppress(*config, report);
   finish_report(*tree, report);

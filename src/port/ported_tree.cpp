@@ -17,10 +17,16 @@ std::vector<std::string> PortedTree::compat_paths() const {
   for (const FilePort& port : ports) {
     for (const std::string& header : port.compat_headers) add_with_includes(header, headers);
   }
+  for (const auto& [name, text] : build_helpers) headers.emplace(name);
   std::vector<std::string> paths;
   for (const std::string& header : headers)
     paths.push_back(std::string(compat_folder) + '/' + header);
   return paths;
+}
+
+std::string PortedTree::shipped_bytes(std::string_view path) const {
+  const auto helper = build_helpers.find(path.substr(compat_folder.size() + 1));
+  return helper != build_helpers.end() ? helper->second : std::string(compat_bytes(path));
 }
 
 std::string_view compat_bytes(std::string_view path) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,17 +12,22 @@ namespace crosswarp {
 struct PortedTree {
   const Tree& tree;
   std::vector<FilePort> ports;
+  /// The text of each file of runtime/build/ that the ported build files include, by its name.
+  std::map<std::string_view, std::string> build_helpers;
 
   bool is_changed(FileId file) const { return !ports[file].edits.empty(); }
 
   /// The bytes of a changed file, in its own encoding.
   Result<std::string> ported_bytes(FileId file) const;
 
-  /// The compat headers in use, as paths from the root.
+  /// The compat headers and the build files' helpers in use, as paths from the root.
   std::vector<std::string> compat_paths() const;
+
+  /// The content of one of `compat_paths`.
+  std::string shipped_bytes(std::string_view path) const;
 };
 
-/// The content of one of `compat_paths`.
+/// The content of a compat header among `compat_paths`.
 std::string_view compat_bytes(std::string_view path);
 
 }  // namespace crosswarp

@@ -8,6 +8,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "port/buildfiles/build_files.h"
 #include "port/include_graph.h"
 #include "port/pasting.h"
 #include "port/port_file.h"
@@ -82,11 +83,7 @@ class Project {
     const std::string& path = tree_.entries[file].path;
     const bool is_ours = folder_of(path) == compat_folder &&
                          !compat_header_text(path.substr(compat_folder.size() + 1)).empty();
-    if (is_queued_[file] || is_ours ||
-        std::any_of(config_.exclude.begin(), config_.exclude.end(),
-                    [&](const std::string& pattern) { return matches_glob(pattern, path); })) {
-      return;
-    }
+    if (is_queued_[file] || is_ours || config_.excludes(path)) return;
     is_queued_[file] = true;
     batch.push_back(file);
   }
@@ -96,8 +93,9 @@ class Project {
     std::vector<FileId> batch;
     for (FileId file = 0; file < tree_.entries.size(); ++file) {
       const Entry& entry = tree_.entries[file];
+      const bool is_named = tree_.is_single_file && !is_build_file(entry.path);
       if (entry.kind == EntryKind::file &&
-          (tree_.is_single_file || file == cuda_unit || role_of(entry.path) != FileRole::other)) {
+          (is_named || file == cuda_unit || role_of(entry.path) != FileRole::other)) {
         queue(file, batch);
       }
     }

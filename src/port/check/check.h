@@ -16,6 +16,8 @@ struct CompileUnit {
   std::string file;  ///< Relative to both roots.
   /// Where the project's headers that it includes were found, relative to both roots.
   std::vector<std::string> include_folders;
+  /// The macros that its Makefile or CMake files define, as NAME or NAME=VALUE.
+  std::vector<std::string> defines;
   /// The UTF-16 files among it and its headers, which clang cannot read as they are.
   std::vector<std::string> utf16_files;
   /// It holds device code. The others only call the host API.

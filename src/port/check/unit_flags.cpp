@@ -73,6 +73,9 @@ class FlagPlanner {
       add_path(flags, "-I", in_ported_tree(folder, request_));
     }
     add_build_flags(flags, build, is_c, request_);
+    if (request_.options.compile_commands.empty()) {
+      for (const std::string& define : unit.defines) flags.arguments.push_back("-D" + define);
+    }
     for (const std::string& folder : unit.include_folders) add_inferred(flags, folder);
     for (const std::string& define : request_.options.defines) {
       if (!define.empty()) flags.arguments.push_back("-D" + define);
