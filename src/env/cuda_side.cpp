@@ -37,7 +37,8 @@ void add_libraries(const RocmSide& rocm, ToolkitFiles& files) {
     if (!library.is_in_toolkit && !library.has_twin()) continue;
     const std::string script = linker_script(library, rocm);
     for (const std::string_view name : library.names) {
-      if (name.ends_with('*') || name == "toolkit") continue;
+      // Those two are only CMake's names.
+      if (name.ends_with('*') || is_one_of(name, {"toolkit", "cuda_driver"})) continue;
       for (const char* ending : {".so", ".a", "_static.a"}) {
         files[fmt::format("lib64/lib{}{}", name, ending)] = script;
       }
@@ -182,6 +183,7 @@ Result<Variables> build_variables(const BuildTargets& targets, Redirection redir
   variables.prepend("PATH", side->root / "bin");
   variables.prepend("PATH", compilers->by_name);
   variables.prepend("LIBRARY_PATH", side->library_folder());
+  variables.prepend("CMAKE_LIBRARY_PATH", side->library_folder());
   for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_DIR", "CUDA_INSTALL_PATH",
                            "CUDA_BIN_PATH", "CUDA_TOOLKIT_ROOT_DIR"}) {
     variables.set(name, side->root);

@@ -48,7 +48,7 @@ class Driver {
   }
 
  private:
-  Words hip_flags(const SourceFile& source) const {
+  Words hip_flags(const SourceFile& source, const std::string& language) const {
     // nvcc lets a function end without a value.
     Words flags{"-fPIE", "-fno-strict-return", "-Wno-unknown-warning-option", "-Qunused-arguments"};
     if (!has_standard(call_.hip_flags)) flags.emplace_back("-std=gnu++17");
@@ -64,7 +64,7 @@ class Driver {
     // agree.
     const uint64_t unit =
         hash_bytes(real_path(source.path).native() + call_.output + join(flags, " "));
-    add_words(flags, {"-cuid=" + to_hex(unit), "-x", "hip"});
+    add_words(flags, {"-cuid=" + to_hex(unit), "-x", language});
     return flags;
   }
 
@@ -83,9 +83,14 @@ class Driver {
       Result<PortedCompiler> host =
           PortedCompiler::for_host(side_, host_compiler_of(call_, source.language),
                                    host_flags(source.language), {source.path});
-      if (!host || !host->overlay().has_device_code) return host;
+      if (!host) return host;
+      if (!host->overlay().has_device_code) {
+        if (!host->overlay().needs_clang || source.language == SourceLanguage::c) return host;
+        return PortedCompiler::for_host(side_, side_.rocm.hipcc, hip_flags(source, "c++"),
+                                        {source.path});
+      }
     }
-    return PortedCompiler::for_cuda(side_, hip_flags(source), source.path);
+    return PortedCompiler::for_cuda(side_, hip_flags(source, "hip"), source.path);
   }
 
   std::string named_after(const SourceFile& source, std::string_view extension) const {

@@ -13,6 +13,7 @@ struct HostCommand {
   Words flags;  ///< Without files, phases and outputs.
   bool links = true;
   bool only_preprocesses = false;
+  bool has_phase_of_nvcc = true;
   bool is_for_gpu = false;
 };
 
@@ -28,6 +29,8 @@ HostCommand read_host_command(const Words& words) {
     command.only_preprocesses |= is_one_of(name, {"-E", "-M", "-MM"});
     const bool is_phase = is_one_of(name, {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"});
     command.links &= !is_phase;
+    command.has_phase_of_nvcc &= !is_one_of(name, {"-S", "-fsyntax-only"}) &&
+                                 !(name == "-x" && flag.value.ends_with("-header"));
     std::error_code ignored;
     if (!name.starts_with('-')) {
       const SourceLanguage language = language_of(name);
@@ -97,7 +100,8 @@ Result<int> run_host_compiler(const Words& command, const Console& console) {
     add_words(unported, compiler->overlay().flags);
     return runner.run(unported);
   }
-  if (compiler->overlay().has_device_code) {
+  const Overlay& overlay = compiler->overlay();
+  if ((overlay.has_device_code || overlay.needs_clang) && host.has_phase_of_nvcc) {
     const Result<Invocation> call = parse_invocation(*words, FlagDialect::host);
     return call ? drive(*call, *side, console) : call.error();
   }

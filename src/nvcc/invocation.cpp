@@ -152,6 +152,7 @@ class InvocationReader {
       std::erase(for_host, "-Xarch_host");
     } else if (option.name == "-default-stream=per-thread") {
       for_host = {"-DCUDA_API_PER_THREAD_DEFAULT_STREAM"};
+      add_words(call_.hip_flags, for_host);
     }
     add_words(call_.host_flags, for_host);
     if (is_one_of(option.name, {"-fopenmp", "-pthread", "-pg", "-fsanitize=", "--sysroot"})) {

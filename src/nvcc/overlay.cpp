@@ -138,6 +138,7 @@ class OverlayWriter {
 
     const Result<std::string> text = apply_edits(original->text, port.edits);
     if (!text) return text.error();
+    overlay_.needs_clang |= contains(*text, "CROSSWARP_PREFERRED");
     struct stat status{};
     if (stat(path.c_str(), &status) != 0) return file_error("read", path.native(), errno);
     const fs::path copy =

@@ -32,6 +32,7 @@ struct Overlay {
   Words hidden_dependencies;  ///< Inputs that a compiler's own list may lack.
   bool uses_cuda = false;
   bool has_device_code = false;  ///< Only a HIP compiler can take the first file.
+  bool needs_clang = false;      ///< GCC cannot prefer the program's own overloads to HIP's.
   bool has_computed_includes = false;
 
   /// For clang, which needs no redirection.

@@ -131,10 +131,10 @@ Words PortedCompiler::command(const Words& arguments) const {
   add_words(words, {"-isystem", side_.include_folder()});
   add_words(words, without_toolkits(arguments));
   add_words(words, overlay_->flags);
-  if (is_hip_) add_words(words, overlay_->remapping_flags());
+  if (is_clang()) add_words(words, overlay_->remapping_flags());
   if (!overlay_->uses_cuda) return words;
   // HIP marks every status as one that must be read, and its names draw other warnings than CUDA's.
-  add_words(words, {is_hip_ ? "-Wno-unused-value" : "-Wno-unused-result", "-Wno-error",
+  add_words(words, {is_clang() ? "-Wno-unused-value" : "-Wno-unused-result", "-Wno-error",
                     "-D__HIP_PLATFORM_AMD__"});
   return words;
 }
@@ -148,7 +148,7 @@ Words PortedCompiler::usual_command(const Words& more) const {
 
 Variables PortedCompiler::variables() const {
   Variables variables;
-  if (is_hip_ || !overlay_->uses_cuda || overlay_->replaced.empty()) return variables;
+  if (is_clang() || !overlay_->uses_cuda || overlay_->replaced.empty()) return variables;
   side_.preload_redirection(variables);
   variables.set(overlay_variable, overlay_->folder.path());
   return variables;

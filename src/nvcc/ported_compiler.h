@@ -52,6 +52,7 @@ class PortedCompiler {
  private:
   PortedCompiler(const CudaSide& side, std::string compiler, Words flags, Words sources);
 
+  bool is_clang() const { return compiler_ == side_.rocm.hipcc; }
   Result<> port(bool is_cuda);
   Variables variables() const;
   Result<std::string> output_of(const Words& options) const;

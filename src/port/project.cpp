@@ -59,6 +59,7 @@ class Project {
     share_own_names(graph);
     share_dead_macros(graph);
     find_device_units(graph);
+    share_cuda_vectors(graph);
     share_vector_aliases(graph);
     find_c_headers(graph);
     share_device_prototypes(graph);
@@ -185,6 +186,21 @@ class Project {
             views_[other].own_names.push_back(own);
           }
         }
+      }
+    }
+  }
+
+  /// Host code that has CUDA's types only through a header of the project's is told of one of them.
+  void share_cuda_vectors(const IncludeGraph& graph) {
+    std::vector<Libraries> visible;
+    visible.reserve(ports_.size());
+    for (const FilePort& port : ports_) visible.push_back(port.facts.included_libraries);
+    visible = graph.gather_unconditional(std::move(visible));
+    for (FileId file = 0; file < ports_.size(); ++file) {
+      const FileFacts& facts = ports_[file].facts;
+      if (facts.uses_vectors && facts.included_libraries == 0 && !ports_[file].is_device_unit &&
+          (visible[file] & library_named("runtime")) != 0) {
+        views_[file].vector_aliases.emplace("float4", 4);
       }
     }
   }

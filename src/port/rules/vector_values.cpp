@@ -161,7 +161,8 @@ void port_vector_values(FileContext& context) {
   }
   context.facts.uses_vectors = !types.empty();
   const bool is_cuda = context.is_device_unit() || context.facts.mentions_device_code ||
-                       context.facts.included_libraries != 0;
+                       context.facts.included_libraries != 0 ||
+                       context.view.vector_aliases.contains("float4");
   if (!is_cuda) return;
 
   std::map<std::string_view, TokenIndex> vectors;

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.10)
+project(old_style CXX)
+find_package(CUDA 10.0 REQUIRED)
+list(APPEND CUDA_NVCC_FLAGS -gencode arch=compute_60,code=sm_60 -DTHRESHOLD=600)
+cuda_add_library(count ${SOURCES}/count.cu)

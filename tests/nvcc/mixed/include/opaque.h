@@ -1,0 +1,5 @@
+#pragma once
+
+struct CUstream_st;
+
+bool is_default(CUstream_st* stream);

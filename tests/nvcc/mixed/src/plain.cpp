@@ -1,0 +1,3 @@
+#include "opaque.h"
+
+bool is_default(CUstream_st* stream) { return stream == nullptr; }
