@@ -15,7 +15,8 @@ def listed(crosswarp: Path, file: Path) -> Counter[str]:
     counts: Counter[str] = Counter()
     for target in json.loads(output.stdout)["gpu_code"]["targets"]:
         if target["kind"] == "cubin":
-            counts[target["name"]] += target["count"]
+            # cuobjdump does not tell a cubin for a family from a plain one.
+            counts[target["name"].removesuffix("f")] += target["count"]
         elif target["kind"] == "PTX":
             counts[f"{target['name']} {target['ptx_isa']}"] += target["count"]
     return counts

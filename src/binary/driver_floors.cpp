@@ -27,7 +27,8 @@ const Floors& floors() {
       if (row[0] == "runtime") {
         read.by_runtime[major] = row[2];
       } else {
-        read.by_ptx[major * 100 + take_version_field(version)] = {row[3], row[2]};
+        const unsigned minor = take_version_field(version);
+        read.by_ptx[major * 100 + minor] = {row[3], row[2]};
       }
     });
     return read;

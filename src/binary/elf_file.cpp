@@ -57,7 +57,8 @@ class ElfFile::Reader {
   }
 
  private:
-  static constexpr size_t most_needed = 4096;
+  static constexpr size_t most_needed = 2048;
+  static constexpr ptrdiff_t most_path_entries = 2048;
   static constexpr uint64_t most_dynamic_bytes = 1 << 20;
   static constexpr uint64_t most_sections = 1 << 18;
   static constexpr uint64_t smallest_page_bytes = 4096;
@@ -205,6 +206,10 @@ class ElfFile::Reader {
       file_.rpath = text(value(DT_RPATH));
     }
     if (!is_whole) return damaged("a name in its dynamic section lies outside it");
+    if (std::ranges::count(file_.runpath.value_or(file_.rpath.value_or("")), ':') >=
+        most_path_entries) {
+      return broken(fmt::format("has a search path of more than {} folders", most_path_entries));
+    }
     file_.binds_now = has(DT_BIND_NOW) || (value(DT_FLAGS) & DF_BIND_NOW) != 0 ||
                       (value(DT_FLAGS_1) & DF_1_NOW) != 0;
     file_.skips_default_folders = (value(DT_FLAGS_1) & DF_1_NODEFLIB) != 0;

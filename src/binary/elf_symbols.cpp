@@ -25,10 +25,9 @@ struct RelocationTypes {
 
 RelocationTypes relocation_types(uint16_t machine) {
   switch (machine) {
+    case EM_386:  // Its numbers are the same.
     case EM_X86_64:
       return {R_X86_64_JUMP_SLOT, R_X86_64_COPY};
-    case EM_386:
-      return {R_386_JMP_SLOT, R_386_COPY};
     case EM_AARCH64:
       return {R_AARCH64_JUMP_SLOT, R_AARCH64_COPY};
     case EM_PPC64:

@@ -51,7 +51,7 @@ std::string build_step(const Exam& exam, const CodeGaps& gaps) {
       packages::build_tag(*package) != releases.torch_tag) {
     return install_command(exam, {name}, "--force-reinstall", index_for_build(releases.torch_tag));
   }
-  const std::string install =
+  std::string install =
       fmt::format("install a build of {} with code for {}{}", name, gap.gpu->name(),
                   releases.range.empty() ? "" : fmt::format(" (it takes {})", releases.range));
   if (packages::find_wheel_library(gap.file->name())) return install;

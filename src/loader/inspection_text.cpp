@@ -13,7 +13,10 @@ void add_printable_line(std::string& text, size_t indent, std::string_view line)
   text.append(indent, ' ');
   for (const char letter : to_utf8(line)) {
     const auto byte = static_cast<unsigned char>(letter);
-    text += byte < ' ' || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, letter);
+    const bool ends_high_control = text.ends_with('\xc2') && byte < 0xa0;
+    if (ends_high_control) text.pop_back();
+    const bool is_control = byte < ' ' || byte == 0x7f || ends_high_control;
+    text += is_control ? fmt::format("\\x{:02x}", byte) : std::string(1, letter);
   }
   text += '\n';
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cctype>
+#include <set>
 
 #include "base/text.h"
 
@@ -125,15 +126,14 @@ void Search::add_folders(std::vector<SearchFolder>& folders, std::string_view li
                          const LoadedFile* holder) const {
   if (list.empty()) return;
   const bool is_variable = rule == Rule::library_path;
-  const size_t first = folders.size();
+  std::set<std::string> seen;
   for (size_t at = 0; at <= list.size();) {
     const size_t end = std::min(list.find_first_of(is_variable ? ":;" : ":", at), list.size());
     const std::string_view entry = list.substr(at, end - at);
     at = end + 1;
     std::string folder = entry.empty() ? "." : expand(entry, holder).value_or("");
     while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
-    if (!folder.empty() &&
-        std::ranges::count(std::span(folders).subspan(first), folder, &SearchFolder::folder) == 0) {
+    if (!folder.empty() && seen.insert(folder).second) {
       folders.push_back(
           {rule, std::move(folder), std::string(entry), is_variable ? nullptr : holder});
     }

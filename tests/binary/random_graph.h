@@ -131,7 +131,7 @@ class RandomGraph {
 
   std::string random_folder() {
     if (chance(5)) return pick({system.lib, system.platform});
-    const std::string folder = pick({"a", "b", "deep/c"});
+    std::string folder = pick({"a", "b", "deep/c"});
     if (chance(85)) return folder;
     return folder +
            pick({"/glibc-hwcaps/x86-64-v2", "/glibc-hwcaps/x86-64-v3", "/glibc-hwcaps/x86-64-v4",

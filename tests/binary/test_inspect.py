@@ -115,10 +115,10 @@ def test_a_copied_variable_that_its_library_lost_is_unresolved(tmp_path):
 def test_nothing_is_run_and_names_stay_text(tmp_path):
     mark = tmp_path / "ran"
     source = f'int creat(); __attribute__((constructor)) void f(void) {{ creat("{mark}", 0600); }}'
-    odd = link(tmp_path / os.fsdecode(b"lib\xe9\x1b[31m.so"))
+    odd = link(tmp_path / os.fsdecode(b"lib\xe9\x1b\x9b.so"))
     library = link(tmp_path / "libtrap.so", odd, source=source)
-    assert "lib\xe9\x1b[31m.so" in rules(inspect(library))
-    assert "lib\xe9\\x1b[31m.so" in crosswarp("inspect", library).stdout.decode()
+    assert "lib\xe9\x1b\x9b.so" in rules(inspect(library))
+    assert "lib\xe9\\x1b\\x9b.so" in crosswarp("inspect", library).stdout.decode()
     assert not mark.exists()
 
 
@@ -160,6 +160,7 @@ def test_a_file_for_another_cpu_is_listed_and_does_not_load(tmp_path):
     content = library.read_bytes()
     library.write_bytes(content[:18] + struct.pack("<H", 22) + content[20:])
     report = inspect(library)
+    assert "it is for s390x" in report["notes"][0]
     assert (report["machine"], report["loads"], targets(library)) == ("s390x", False, {"sm_87": 1})
 
 

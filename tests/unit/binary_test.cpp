@@ -76,6 +76,16 @@ TEST(elf_file, is_refused_when_cut_within_a_segment_and_read_when_cut_after) {
   }
 }
 
+TEST(elf_file, is_refused_past_the_stated_limits) {
+  const auto is_read = [](const written::Elf& elf) {
+    const std::string image = written::image_of(elf);
+    return static_cast<bool>(ElfFile::of_bytes(image, "file"));
+  };
+  EXPECT_TRUE(is_read({.needed = {2048, "libx.so"}, .rpath = std::string(2047, ':')}));
+  EXPECT_FALSE(is_read({.needed = {2049, "libx.so"}}));
+  EXPECT_FALSE(is_read({.runpath = std::string(2048, ':')}));
+}
+
 TEST(fatbin, leaves_out_pieces_with_no_kernel_however_they_are_packed) {
   for (const Packing packing : {Packing::none, Packing::lz4, Packing::zstd}) {
     const std::string variables_only = ".nv.callgraph" + std::string(9000, 'v');

@@ -59,6 +59,7 @@ class ModelledRun {
               name + ": shared object cannot be dlopen"};
     }
     ++seen_[load.missing_versions.empty() ? "missing symbol" : "missing version"];
+    messages.reserve(load.missing_versions.size());
     for (const MissingVersion& missing : load.missing_versions) {
       messages.push_back(fmt::format("{}: version `{}' not found",
                                      fs::path(missing.provider->path).filename().native(),
