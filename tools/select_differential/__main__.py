@@ -101,6 +101,7 @@ def main() -> int:
     parser.add_argument("pytorch", type=Path, help="a checkout or a wheel of its PyTorch")
     parser.add_argument("--profile", choices=["pinned", "latest"], default="pinned")
     parser.add_argument("--count", type=int, default=100_000)
+    parser.add_argument("--rule", help="compare this rule alone")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     for path in (arguments.vllm, arguments.pytorch):
@@ -115,6 +116,10 @@ def main() -> int:
         Source(arguments.vllm), Source(arguments.pytorch), arguments.profile, arguments.seed
     )
     compared = [rule for rule in rules(arguments.profile) if rule.name not in LEFT_OUT]
+    if arguments.rule:
+        compared = [rule for rule in compared if rule.name == arguments.rule]
+    if not compared:
+        parser.error(f"{arguments.rule} is not among the rules that are compared")
     weights = [WEIGHTS.get(rule.name, 1) for rule in compared]
     found = []
     for rule in comparison.random.choices(compared, weights, k=arguments.count):
