@@ -9,6 +9,7 @@ from typing import Literal
 
 from crosswarp._callable import make_callable
 from crosswarp._core import doctor as _engine
+from crosswarp._findings import HasFindings
 
 __all__ = ["Finding", "Report", "doctor"]
 
@@ -29,7 +30,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Report:
+class Report(HasFindings[Finding]):
     """`str()` gives the summary of GPU, driver and packages, and then the findings."""
 
     findings: list[Finding]
@@ -39,19 +40,6 @@ class Report:
     _json: str = field(repr=False, compare=False)
     _text: str = field(repr=False, compare=False)
     _markdown: str = field(repr=False, compare=False)
-
-    @property
-    def errors(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.severity == "error"]
-
-    @property
-    def warnings(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.severity == "warning"]
-
-    @property
-    def ok(self) -> bool:
-        """Whether the command would exit with 0."""
-        return not self.errors
 
     def to_json(self) -> str:
         """What `crosswarp doctor --json` prints."""

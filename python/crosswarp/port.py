@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from crosswarp._callable import make_callable
 from crosswarp._core import port as _engine
+from crosswarp._findings import HasFindings
 from crosswarp._paths import AnyPath, as_paths
 
 __all__ = ["Check", "File", "Finding", "Report", "port"]
@@ -55,7 +56,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Report:
+class Report(HasFindings[Finding]):
     """What a port did. `str()` gives the command's closing summary."""
 
     files: list[File]
@@ -71,19 +72,6 @@ class Report:
     """With `diff=True`. Bytes, because sources need not be UTF-8."""
     _json: str = field(repr=False, compare=False)
     _summary: str = field(repr=False, compare=False)
-
-    @property
-    def errors(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.severity == "error"]
-
-    @property
-    def warnings(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.severity == "warning"]
-
-    @property
-    def ok(self) -> bool:
-        """Whether the command would exit with 0."""
-        return not self.errors
 
     def to_json(self) -> str:
         """What `crosswarp port --json` prints."""

@@ -101,6 +101,7 @@ std::string to_markdown(const DoctorReport& report) {
   // All at once, and before any line is broken: a name that one path gives away goes from all.
   DoctorReport plain = report;
   std::vector<std::string*> texts;
+  texts.reserve(plain.summary.size() + 2 * plain.findings.size());
   for (SummaryLine& line : plain.summary) texts.push_back(&line.text);
   for (Diagnosis& each : plain.findings) texts.insert(texts.end(), {&each.message, &each.fix});
   std::string all;

@@ -1,8 +1,7 @@
 // Reads *.dist-info and *.egg-info: what Python's installers record of each package.
 
-#include <strings.h>
-
 #include <algorithm>
+#include <cctype>
 
 #include "base/text.h"
 #include "packages/folders.h"
@@ -19,7 +18,8 @@ std::string_view without_bom(std::string_view text) {
 }
 
 bool is_header(std::string_view key, std::string_view name) {
-  return key.size() == name.size() && strncasecmp(key.data(), name.data(), name.size()) == 0;
+  const auto lower = [](unsigned char each) { return std::tolower(each); };
+  return std::ranges::equal(key, name, {}, lower, lower);
 }
 
 /// Removes one CSV field from the front of `line`.

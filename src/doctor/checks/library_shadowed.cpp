@@ -118,6 +118,7 @@ void report_shadows(Exam& exam, const std::vector<Shadow>& shadows) {
   for (const std::vector<Shadow>& same : grouped(shadows, winner_of)) {
     const Shadow& shadow = same[0];
     std::vector<std::string> wants;
+    wants.reserve(shadow.failure.versions.size() + shadow.failure.symbols.size());
     for (const auto& each : shadow.failure.versions) {
       wants.push_back(fmt::format("version {}", each.version->name));
     }

@@ -86,10 +86,13 @@ void report_other_vendor(Exam& exam, GpuVendor have, GpuVendor other) {
       fix);
 }
 
-/// `core` is a file that every build has, and one of `signs` a file of each build for GPUs.
-void report_cpu_build(Exam& exam, GpuVendor have, std::string_view core,
+/// `cores` are files that every build has, and one of `signs` a file of each build for GPUs.
+void report_cpu_build(Exam& exam, GpuVendor have, std::initializer_list<std::string_view> cores,
                       std::initializer_list<std::string_view> signs) {
-  const auto found = exam.environment.matching(core);
+  std::vector<const packages::LibraryFile*> found;
+  for (const std::string_view core : cores) {
+    if (found.empty()) found = exam.environment.matching(core);
+  }
   if (found.empty()) return;
   const packages::Package* owner = exam.package_of(found[0]->path);
   if (exam.is_of_one_file && std::ranges::count(exam.gpu_packages, owner) == 0) return;
@@ -122,11 +125,12 @@ void check_wrong_gpu_build(Exam& exam) {
     return root.file.import_path.starts_with("torch/") && (root.uses_amd || root.uses_nvidia);
   };
   if (std::ranges::none_of(exam.all_roots(), is_gpu_torch)) {
-    report_cpu_build(exam, have, "torch/_C.*so",
+    report_cpu_build(exam, have, {"torch/_C.*so", "torch/lib/libc10.so"},
                      {"torch/lib/libc10_cuda*", "torch/lib/libc10_hip*"});
   }
   report_cpu_build(
-      exam, have, "onnxruntime/capi/onnxruntime_pybind11_state*.so",
+      exam, have,
+      {"onnxruntime/capi/onnxruntime_pybind11_state*.so", "onnxruntime/capi/libonnxruntime*"},
       {"onnxruntime/capi/*_providers_cuda.so", "onnxruntime/capi/*_providers_rocm.so",
        "onnxruntime/capi/*_providers_migraphx.so", "onnxruntime/capi/*_providers_*tensorrt*.so"});
 }
