@@ -115,7 +115,7 @@ class NameHeaders {
       if (!is_twin_included && !is_one_of(other, {"complex", "half", "bf16"})) continue;
       lines += fmt::format("#include <crt/{}_names.h>\n", other);
     }
-    return lines + "#include <crt/guards.h>\n";
+    return lines;
   }
 
  private:
@@ -145,8 +145,11 @@ std::map<std::string, std::string> cuda_headers() {
     const auto [cuda, hip, library] = std::tie(row[0], row[1], row[2]);
     // Thrust's headers have the same names in ROCm, whose folder is linked in.
     if (hip.empty() || cuda.ends_with('/') || cuda.ends_with('*') || library == "thrust") return;
-    files[std::string(cuda)] = fmt::format("#include <crt/stand_in.h>\n#include <{}>\n{}", hip,
-                                           names.includes_for(library));
+    // AMD's headers take CUDART_VERSION to mean that NVIDIA's libraries are behind them.
+    files[std::string(cuda)] = fmt::format(
+        "#undef CUDART_VERSION\n#include <crt/stand_in.h>\n#include <{}>\n{}"
+        "#include <crt/guards.h>\n",
+        hip, names.includes_for(library));
   });
   return files;
 }

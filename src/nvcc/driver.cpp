@@ -38,7 +38,8 @@ class Driver {
         link_words_(call.link_words) {}
 
   Result<int> run() {
-    for (const SourceFile& source : call_.sources) {
+    for (SourceFile source : call_.sources) {
+      if (const Result<> saved = save_if_stream(source); !saved) return saved.error();
       if (Result<int> status = compile(source); !status || *status != 0) return status;
     }
     if (call_.phase == Phase::dependencies) return write_listed_dependencies();
@@ -48,6 +49,15 @@ class Driver {
   }
 
  private:
+  /// Builds probe a compiler with its standard input or /dev/null, and a port needs a file.
+  Result<> save_if_stream(SourceFile& source) const {
+    std::error_code ignored;
+    if (source.path != "-" && !fs::is_other(source.path, ignored)) return {};
+    std::ifstream stream(source.path == "-" ? "/dev/stdin" : source.path, std::ios::binary);
+    source.path = scratch_ / fs::path(source.path == "-" ? "stdin" : source.path).filename();
+    return write_file(source.path, std::string(std::istreambuf_iterator<char>(stream), {}));
+  }
+
   Words hip_flags(const SourceFile& source, const std::string& language) const {
     // nvcc lets a function end without a value.
     Words flags{"-fPIE", "-fno-strict-return", "-Wno-unknown-warning-option", "-Qunused-arguments"};

@@ -101,7 +101,7 @@ class InvocationReader {
       call_.amd_targets.emplace_back(word.substr(word.find('=') + 1));
       return;
     }
-    if (!word.starts_with('-')) {
+    if (!word.starts_with('-') || word == "-") {
       const SourceLanguage language = language_of(word);
       const size_t position = call_.link_words.size();
       if (language == SourceLanguage::none) other_files_.push_back(position);

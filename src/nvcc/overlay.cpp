@@ -64,7 +64,8 @@ void port_define(const NameTable& names, std::string_view value, Words& flags) {
   std::vector<Edit> edits;
   for (const TokenIndex at : source.identifiers()) {
     const Name* name = names.find(source.spelling(at));
-    if (name == nullptr || name->kind == NameKind::none || name->kind == NameKind::guard) continue;
+    // The other kinds are plain words too, as in -DBACKEND=cub.
+    if (name == nullptr || name->kind == NameKind::none || name->kind >= NameKind::guard) continue;
     const Replacement* stand_in = name->replacements;
     const bool is_replaced = stand_in != nullptr && stand_in->when.is_any() && !stand_in->is_for_c;
     const std::string_view text = is_replaced ? stand_in->text : name->hip;
@@ -220,6 +221,7 @@ Result<Overlay> port_overlay(const UnitInputs& inputs, const BuildTargets& targe
     return added.error();
   overlay.has_device_code = writer.is_device_unit(first);
   overlay.uses_cuda |= overlay.has_device_code;
+  if (!overlay.uses_cuda) return overlay;
   for (const std::string& define : inputs.defines) port_define(names, define, overlay.flags);
   return overlay;
 }

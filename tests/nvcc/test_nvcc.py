@@ -106,3 +106,8 @@ def test_a_unit_without_cuda_is_compiled_as_it_is(under_env, tmp_path):
     source = "struct float4 { int warpSize; }; int cudaMalloc(float4 v) { return v.warpSize; }\n"
     write_tree(tmp_path, {"own.cpp": source})
     assert source in under_env("g++", "-E", "own.cpp", cwd=tmp_path).stdout
+
+
+def test_a_probe_may_come_from_standard_input(under_env):
+    probe = "#if VALUE == 3\nconfirmed\n#endif\n"
+    assert "confirmed" in under_env("nvcc", "-E", "-DVALUE=3", "-x", "c", "-", input=probe).stdout

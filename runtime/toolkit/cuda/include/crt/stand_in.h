@@ -6,6 +6,9 @@
 #include <crosswarp/runtime.h>
 #include <crosswarp/warp_size.h>
 
+/* Unlike CUDA, HIP marks every status as one that must be read. */
+#pragma GCC diagnostic ignored "-Wunused-result"
+
 /* The one of 16 names, listed from the last, that is for a call with these arguments. */
 #define CROSSWARP_BY_COUNT(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, chosen, ...) chosen
 
