@@ -61,6 +61,24 @@ crosswarp_set(CROSSWARP_ROCM_BIN "${ROCM_PATH}/bin")
 crosswarp_set(CROSSWARP_ROCM_INCLUDE "${ROCM_PATH}/include")
 crosswarp_set(CROSSWARP_ROCM_LIB "${ROCM_PATH}/lib")
 
+# CUDA_cublas_LIBRARY, CUDA_CUBLAS_LIBRARIES and the like name AMD's libraries.
+function(crosswarp_set_library pair)
+  string(REGEX MATCH "(.+)=(.+)" pair ${pair})
+  set(name ${CMAKE_MATCH_1})
+  set(twin ${CMAKE_MATCH_2})
+  if(EXISTS "${CROSSWARP_ROCM_LIB}/lib${twin}.so")
+    set(twin "${CROSSWARP_ROCM_LIB}/lib${twin}.so")
+  endif()
+  string(TOUPPER ${name} upper)
+  foreach(part IN ITEMS ${name}_LIBRARY ${name}_static_LIBRARY ${upper}_LIBRARY ${upper}_LIBRARIES)
+    crosswarp_set(CUDA_${part} "${twin}")
+  endforeach()
+endfunction()
+foreach(crosswarp_choice IN ITEMS
+    @LIBRARIES@)
+  crosswarp_set_library(${crosswarp_choice})
+endforeach()
+
 # Answers for code that asks about CUDA: the versions that the ported sources assume.
 crosswarp_set(CROSSWARP_CAPABILITY @CAPABILITY@)
 string(REPLACE . "" crosswarp_choice @CAPABILITY@)

@@ -28,8 +28,11 @@ def build(source, system, arch, tmp_path):
     steps = [["make"]]
     if system == "cmake":
         steps = [["cmake", "-S", ".", "-B", "b"], ["cmake", "--build", "b", "--verbose"]]
+    # The environment's own host compilers would supply what a ported build file forgot.
+    hosts = ["env", f"CC={shutil.which('cc')}", f"CXX={shutil.which('c++')}", "LIBRARY_PATH="]
     for step in steps:
-        command = [BINARY, "env", "--arch", arch, "--", "sh", "-c", WITH_TOOLKIT, trap, *step]
+        command = [BINARY, "env", "--arch", arch, "--", "sh", "-c", WITH_TOOLKIT, trap]
+        command += hosts + step
         result = subprocess.run(command, cwd=out, capture_output=True, text=True, timeout=600)
         assert not (trap / "bin/nvcc.called").exists()
         assert result.returncode == 0, result.stdout + result.stderr

@@ -177,7 +177,7 @@ void BuildFile::add_line(std::string_view gap, const std::string& line) {
   }
 }
 
-void BuildFile::report(const FindingKind& kind, std::string_view place, std::string message,
+void BuildFile::report(const FindingKind& kind, std::string_view place, std::string_view message,
                        std::string_view help) {
   if (!lines_) lines_.emplace(text_);
   Finding finding{.kind = &kind, .file = path, .message = to_utf8(message), .help = to_utf8(help)};

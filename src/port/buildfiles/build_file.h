@@ -21,7 +21,7 @@ constexpr int max_build_nesting = 64;
 
 /// The text from the start of `first` to the end of `last`.
 inline std::string_view from_to(std::string_view first, std::string_view last) {
-  return {first.data(), static_cast<size_t>(last.data() + last.size() - first.data())};
+  return {first.begin(), last.end()};
 }
 
 /// One build file and the changes asked of it. Places are views into `text()`.
@@ -71,7 +71,7 @@ class BuildFile {
   /// there, so that later lines keep their numbers, or else goes at the end.
   void add_line(std::string_view gap, const std::string& line);
 
-  void report(const FindingKind& kind, std::string_view place, std::string message,
+  void report(const FindingKind& kind, std::string_view place, std::string_view message,
               std::string_view help = {});
 
  private:

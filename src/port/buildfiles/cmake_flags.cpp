@@ -5,6 +5,7 @@
 #include "base/resources.h"
 #include "base/text.h"
 #include "port/buildfiles/build_names.h"
+#include "port/buildfiles/toolkit_paths.h"
 #include "toolchain/cuda_libraries.h"
 
 namespace crosswarp {
@@ -91,10 +92,8 @@ class CMakeWordPort {
       file_.replace(whole, std::string(answer));
     } else if (is_nvcc) {
       file_.replace(command_.arguments[span_.first].whole, "${CROSSWARP_HIPCC} ${CROSSWARP_FLAGS}");
-    } else if (const std::optional<std::string_view> help =
-                   build_name("program", last_part(program))) {
-      file_.report(build_toolkit_kind, program, fmt::format("ROCm has no {}", last_part(program)),
-                   *help);
+    } else {
+      report_toolkit_program(file_, program);
     }
     return answer.empty();
   }
@@ -201,7 +200,12 @@ class CMakeWordPort {
         file_.report(build_library_kind, word.text, fmt::format("{} has no known twin", word.text));
       return false;
     }
-    if (command_.name == "find_library" && !library->has_twin()) return false;
+    if (command_.name == "find_library" && !library->has_twin()) {
+      file_.report(build_library_kind, word.text,
+                   fmt::format("{} has no twin in ROCm, so this search fails", word.text),
+                   library->note);
+      return true;
+    }
     port_library(file_, word.text, word.text);
     if (library->amd.empty()) {
       if (command_.name != "find_library") remove(word);

@@ -4,72 +4,11 @@
 
 #include "base/text.h"
 #include "port/buildfiles/build_names.h"
+#include "port/buildfiles/compiler_arguments.h"
 #include "port/buildfiles/word_port.h"
-#include "toolchain/cuda_libraries.h"
 
 namespace crosswarp {
 namespace {
-
-bool is_linker_input(std::string_view word) {
-  return word.ends_with(".o") || word.ends_with(".a") || word.ends_with(".so") ||
-         word.ends_with(".obj");
-}
-
-bool is_unit(std::string_view word) {
-  return role_of(word) != FileRole::other && role_of(word) != FileRole::header;
-}
-
-/// The arguments of a compiler, sorted by kind.
-struct CompilerArguments {
-  std::vector<std::string_view> inputs;
-  std::set<std::string_view> flags;  ///< By the names of their rows.
-  bool has_cxx_standard = false;
-  bool has_openmp = false;
-  bool links_cuda = false;
-  bool names_toolkit = false;
-
-  CompilerArguments(MakeWords words, const MakeScope& scope) {
-    for (size_t i = 0; i < words.size(); ++i) {
-      const std::string_view word = words[i];
-      const std::string_view next = i + 1 < words.size() ? words[i + 1] : "";
-      has_openmp |= contains(word, "-fopenmp") || contains(next, "-fopenmp");
-      links_cuda |= is_library_file(word);
-      names_toolkit |= contains(word, "/local/cuda") || contains(word, "/opt/cuda");
-      for (const MakeReference& reference : make_references(word))
-        names_toolkit |= scope.is_toolkit(reference.variable);
-      if (!word.starts_with('-')) {
-        if (is_unit(word) || is_linker_input(word)) inputs.push_back(word);
-        continue;
-      }
-      const NvccFlag flag = match_flag(word, next);
-      if (flag.option == nullptr) continue;
-      flags.insert(flag.option->name);
-      has_cxx_standard |= flag.option->name == "-std" && contains(flag.value, "++");
-      links_cuda |=
-          flag.option->name == "-l" && (find_cuda_library(flag.value) != nullptr ||
-                                        contains(flag.value, "%") || contains(flag.value, "$"));
-      if (flag.option->name == "-l") inputs.push_back(word);
-      if (flag.uses_next && !next.starts_with('-')) ++i;
-    }
-  }
-
-  bool has_any(std::initializer_list<std::string_view> names) const {
-    return std::ranges::any_of(names, [&](std::string_view name) { return flags.contains(name); });
-  }
-  bool has_units() const { return std::ranges::any_of(inputs, is_unit); }
-  bool has_objects() const { return std::ranges::any_of(inputs, is_linker_input); }
-  bool has_only(FileRole role) const {
-    return !has_objects() && has_units() &&
-           std::ranges::all_of(inputs, [&](std::string_view input) {
-             return !is_unit(input) || role_of(input) == role;
-           });
-  }
-  bool has(FileRole role) const { return std::ranges::count(inputs, role, role_of) != 0; }
-  bool is_link() const {
-    return !has_any({"-c", "-dc", "-dw", "-E", "-M", "-MM", "-ptx", "-cubin", "-fatbin", "-V"}) ||
-           (has_objects() && !has_units());
-  }
-};
 
 std::string_view text_of(MakeWords words) { return from_to(words.front(), words.back()); }
 

@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 #include "port/buildfiles/build_names.h"
+#include "port/buildfiles/make_programs.h"
+#include "port/buildfiles/toolkit_paths.h"
 #include "port/buildfiles/word_port.h"
 
 namespace crosswarp {
@@ -63,6 +65,7 @@ class MakeLines {
 
   void port_assignment(const MakeLine& line, MakeContext context) {
     context = context_of(line.variable, context);
+    report_toolkit_program(file_, line.value);
     const size_t edits = file_.port.edits.size();
     const bool is_toolkit = scope_.is_toolkit(line.variable) && line.assigner != "+=";
     if (is_toolkit && !line.value.empty() && !scope_.is_defined(sole_make_variable(line.value))) {
@@ -101,31 +104,6 @@ class MakeLines {
     }
   }
 
-  /// A question about NVIDIA's GPU or toolkit gets the answer that the ported sources assume.
-  bool port_probe(const ShellCommand& command, const MakeContext& context) {
-    const std::string_view text = from_to(command.name(), command.words.back());
-    const std::string_view name = last_part(command.name());
-    const bool is_nvcc = command.compilers.nvcc && !command.compilers.host;
-    const auto asks = [&](std::string_view flag) {
-      return is_nvcc && context.rule == nullptr &&
-             std::ranges::any_of(command.arguments(),
-                                 [&](std::string_view word) { return flag_name(word) == flag; });
-    };
-    std::string_view answer;
-    if (asks("-V")) answer = "$(CROSSWARP_CUDA_RELEASE)";
-    if (asks("-arch-ls")) answer = "echo compute_$(subst .,,$(CROSSWARP_CAPABILITY))";
-    if (asks("-code-ls")) answer = "echo sm_$(subst .,,$(CROSSWARP_CAPABILITY))";
-    if (name == "__nvcc_device_query") answer = "echo $(subst .,,$(CROSSWARP_CAPABILITY))";
-    if (name == "nvidia-smi" && contains(text, "=compute_cap ")) {
-      answer = contains(text, "noheader") ? "echo $(CROSSWARP_CAPABILITY)"
-                                          : "printf 'compute_cap\\n$(CROSSWARP_CAPABILITY)\\n'";
-    }
-    if (answer.empty()) return false;
-    file_.report(build_probe_kind, command.name(), "this now gets a fixed answer");
-    file_.replace(text, std::string(answer));
-    return true;
-  }
-
   /// `make CC=nvcc FLAGS="-O2 -lineinfo"`
   void port_given_variables(MakeWords words, const MakeContext& context) {
     for (std::string_view value : words) {
@@ -136,26 +114,9 @@ class MakeLines {
     }
   }
 
-  void report_unknown_compiler(const ShellCommand& command, const MakeContext& context) {
-    const std::string_view variable = sole_make_variable(command.words[0]);
-    if (variable.empty() || scope_.is_defined(variable) || variable == "HIPCC" ||
-        std::ranges::count(command.words, "-o") + std::ranges::count(command.words, "-c") == 0) {
-      return;
-    }
-    const auto is_cuda = [](std::string_view word) { return word.ends_with(".cu"); };
-    const std::string_view text = from_to(command.words.front(), command.words.back());
-    if (contains(text, "CROSSWARP_") ||
-        std::ranges::none_of(scope_.expand(text, context.rule), is_cuda))
-      return;
-    file_.report(
-        build_step_kind, command.words[0],
-        fmt::format("no Makefile of this build sets {}, which is given a .cu file", variable),
-        "if it is nvcc, set it so in the Makefile and port again");
-  }
-
   void port_command(const ShellCommand& command, MakeContext context) {
     const std::string_view name = last_part(command.name());
-    if (!name.empty() && port_probe(command, context)) return;
+    if (!name.empty() && port_make_probe(file_, command, context.rule)) return;
     if (command.compilers.any()) {
       if (commands_.port(makefile_, command, context.rule)) return;
       context.reader = reader_among(command.compilers.nvcc, command.compilers.host);
@@ -167,13 +128,12 @@ class MakeLines {
     } else if (is_one_of(name, {"make", "$(MAKE)", "${MAKE}"})) {
       port_given_variables(command.arguments(), context);
       return;
-    } else if (const std::optional<std::string_view> help = build_name("program", name)) {
-      file_.report(build_toolkit_kind, command.name(), fmt::format("ROCm has no {}", name), *help);
+    } else if (report_toolkit_program(file_, command.name())) {
       return;
     } else {
       context.has_program = is_build_name("locator", name);
       context.reader = FlagReader::host;
-      report_unknown_compiler(command, context);
+      report_unknown_compiler(file_, scope_, command, context.rule);
       for (const std::string_view word : command.arguments()) {
         if (!context.has_program && names_nvcc(word))
           file_.report(build_step_kind, word, "the port cannot tell how nvcc is used here");

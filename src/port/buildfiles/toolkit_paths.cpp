@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "base/text.h"
+#include "port/buildfiles/build_names.h"
 
 namespace crosswarp {
 namespace {
@@ -53,6 +54,13 @@ std::string path_in_rocm(std::string_view rest) {
 bool has_twin_in_rocm(std::string_view rest) {
   return !take_folder(rest, "/samples") && !take_folder(rest, "/extras") &&
          !take_folder(rest, "/nvvm") && !rest.starts_with("/version.");
+}
+
+bool report_toolkit_program(BuildFile& file, std::string_view word) {
+  const std::string_view name = last_part(word);
+  const std::optional<std::string_view> help = build_name("program", name);
+  if (help) file.report(build_toolkit_kind, word, "ROCm has no " + std::string(name), *help);
+  return help.has_value();
 }
 
 }  // namespace crosswarp
