@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "base/cache_eviction.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "port/check/cache.h"
@@ -15,11 +16,6 @@ constexpr std::string_view layout = "run-1";
 uint64_t hash_words(const std::vector<std::string>& words, uint64_t seed) {
   for (const std::string& word : words) seed = hash_bytes(word, seed);
   return seed;
-}
-
-bool is_present(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
 }
 
 Result<Product> publish(const fs::path& made, const fs::path& name) {
@@ -48,6 +44,7 @@ BuildCache::BuildCache(const fs::path& working_folder)
 
 Result<TemporaryFolder> BuildCache::scratch_folder() const {
   if (const Result<> made = make_folders(root_); !made) return made.error();
+  evict_from_cache(root_);
   return TemporaryFolder::create(root_);
 }
 
@@ -66,10 +63,11 @@ fs::path BuildCache::record_of(const std::vector<std::string>& command, const st
 }
 
 fs::path BuildCache::recall(const fs::path& record, const std::vector<std::string>& folders) {
+  if (!mark_used(record)) return {};
   const Result<std::string> bytes = read_file(record);
   const std::optional<CacheEntry> entry = bytes ? parse_cache_entry(*bytes) : std::nullopt;
   if (!entry || entry->state_hash != hasher_.state_hash(entry->inputs, folders)) return {};
-  return is_present(root_ / entry->output) ? root_ / entry->output : fs::path();
+  return mark_used(root_ / entry->output) ? root_ / entry->output : fs::path();
 }
 
 Result<Product> BuildCache::compile(std::vector<std::string> command, const std::string& source,
@@ -103,7 +101,7 @@ Result<Product> BuildCache::compile(std::vector<std::string> command, const std:
 Result<Product> BuildCache::derive(std::vector<std::string> command, uint64_t identity,
                                    std::string_view extension) {
   const fs::path name = root_ / to_hex(hash_words(command, identity)).append(extension);
-  if (is_present(name)) return Product{name};
+  if (mark_used(name)) return Product{name};
   const Result<TemporaryFolder> scratch = scratch_folder();
   if (!scratch) return scratch.error();
   const fs::path made = scratch->path() / "made";
@@ -115,7 +113,7 @@ Result<Product> BuildCache::derive(std::vector<std::string> command, uint64_t id
 
 Result<fs::path> BuildCache::store(std::string_view bytes) {
   fs::path name = root_ / (to_hex(hash_bytes(bytes)) + ".data");
-  if (is_present(name)) return name;
+  if (mark_used(name)) return name;
   if (const Result<> made = make_folders(root_); !made) return made.error();
   if (const Result<> written = write_file(name, bytes); !written) return written.error();
   return name;

@@ -64,8 +64,8 @@ Result<std::string> stamp_for(const BuildTargets& targets, const Toolchain& tool
 std::string run_path_for(const BuildTargets& targets, const fs::path& root, const Rocm& hip) {
   if (targets.is_emulated()) return "";
   const fs::path installed = stand_in_rocm::installed_library_folder(hip);
-  if (!installed.empty()) return installed;
-  return "/opt/rocm/lib:" + (root / "lib").native();
+  return fmt::format("{}:{}", installed.empty() ? "/opt/rocm/lib" : installed.native(),
+                     (root / "lib").native());
 }
 
 Result<> bring_up_to_date(const Side& side, const Rocm& hip) {

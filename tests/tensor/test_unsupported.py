@@ -78,3 +78,14 @@ int main(int count, char**) {
 }
 """
     assert emulated(write_tree(tmp_path, {"a.cu": text}) / "a.cu").returncode == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_size_is_read_from_a_header_in_any_encoding(encoding, tmp_path):
+    files = {
+        "size.h": "#define SIZE 100000\n".encode(encoding),
+        "a.cu": '#include "size.h"\n'
+        "void f() { cudaFuncSetAttribute(k, cudaFuncAttributeMaxDynamicSharedMemorySize, SIZE); }",
+    }
+    report = port(write_tree(tmp_path / "src", files), tmp_path / "out")
+    assert "shared-memory-limit" in ids(report)

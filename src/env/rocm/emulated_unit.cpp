@@ -23,6 +23,9 @@ Status run_device_pass(Driver& driver, ClangLine line, const Argument& source,
                        const std::string& id) {
   const Result<Emulator> emulator = find_emulator();
   if (!emulator) return emulator.error();
+  std::erase_if(line.arguments, [](const Argument& argument) {
+    return argument.words.front() == "--cuda-host-only";
+  });
   // The prelude comes before the user's own -include.
   line.arguments.insert(line.arguments.begin(), {.words = device_pass_flags(*emulator)});
   line.arguments.push_back(source);

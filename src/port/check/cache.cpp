@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/cache_eviction.h"
 #include "base/hash.h"
 #include "base/text.h"
 
@@ -46,6 +47,7 @@ std::optional<CacheEntry> parse_cache_entry(std::string_view bytes) {
 }
 
 std::optional<CacheEntry> load_cache_entry(uint64_t key) {
+  if (!mark_used(path_of(key))) return std::nullopt;
   const Result<std::string> bytes = read_file(path_of(key));
   return bytes ? parse_cache_entry(*bytes) : std::nullopt;
 }
@@ -53,6 +55,7 @@ std::optional<CacheEntry> load_cache_entry(uint64_t key) {
 void store_cache_entry(uint64_t key, const CacheEntry& entry) {
   const fs::path path = path_of(key);
   if (make_folders(path.parent_path())) static_cast<void>(write_file(path, serialize(entry)));
+  evict_from_cache(path.parent_path());
 }
 
 }  // namespace crosswarp

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/encoding.h"
 #include "port/port_file.h"
 #include "port/rules/launches.h"
 #include "port/rules/rules.h"
@@ -63,9 +64,10 @@ class HeaderSources {
         std::ranges::find(loaded_, file, &Loaded::first) != loaded_.end()) {
       return nullptr;
     }
-    Result<std::string> text = read_file(settings_.tree.path_of(file), max_source_bytes);
-    if (!text) return nullptr;
-    const Source& header = sources_.emplace_back(texts_.emplace_back(std::move(*text)));
+    Result<std::string> bytes = read_file(settings_.tree.path_of(file), max_source_bytes);
+    std::optional<DecodedText> decoded = bytes ? decode(std::move(*bytes)) : std::nullopt;
+    if (!decoded) return nullptr;
+    const Source& header = sources_.emplace_back(texts_.emplace_back(std::move(decoded->text)));
     return loaded_.emplace_back(file, &header).second;
   }
 
