@@ -98,7 +98,7 @@ bool is_stray_word(const FileContext& context, const NameUse& use) {
          !context.settings.tree.entries[context.file].path.ends_with(".cuh");
 }
 
-std::string_view last_part(std::string_view qualified) {
+std::string_view last_name_part(std::string_view qualified) {
   return qualified.substr(qualified.rfind(':') + 1);
 }
 
@@ -147,7 +147,7 @@ void rename_names(FileContext& context) {
     const bool counts_matter = name->replacements != nullptr || !name->accepted.is_any();
     std::string_view text = translate(context, token, *name,
                                       counts_matter ? argument_count(source, token) : std::nullopt);
-    if (contains(name->cuda, "::")) text = last_part(text);
+    if (contains(name->cuda, "::")) text = last_name_part(text);
     if (text.empty() || text == source.spelling(token)) continue;
     // HIP has a typedef, or a compat header an alias, where CUDA has a tag.
     const bool drops_keyword = name->kind == NameKind::type && contains(text, "::") &&
