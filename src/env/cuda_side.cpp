@@ -69,11 +69,11 @@ std::map<std::string, fs::path> toolkit_links(const CudaSide& side, const Toolch
   for (const fs::path& entry : fs::directory_iterator(side.rocm.root / "include", ignored)) {
     links.try_emplace("include" / entry.filename(), entry);
   }
-  const fs::path llvm = real_path(toolchain.compiler).parent_path().parent_path();
-  for (const char* library : {"lib/libomp.so", "lib/llvm/lib/libomp.so"}) {
-    if (!fs::exists(llvm / library, ignored)) continue;
-    links.try_emplace("lib64/llvm/libomp.so", llvm / library);
-  }
+  // The compiler may be a script, so it is asked where LLVM is: in lib/clang/VERSION.
+  const Result<std::string> own =
+      run_successfully({{toolchain.compiler, "-w", "-print-resource-dir"}}, "");
+  if (own)
+    links.emplace("lib64/llvm/libomp.so", real_path(fs::path(trim(*own)) / "../../libomp.so"));
   return links;
 }
 

@@ -59,8 +59,9 @@ class Driver {
   }
 
   Words hip_flags(const SourceFile& source, const std::string& language) const {
-    // nvcc lets a function end without a value.
-    Words flags{"-fPIE", "-fno-strict-return", "-Wno-unknown-warning-option", "-Qunused-arguments"};
+    // nvcc lets a function end without a value, and an array have a variable length.
+    Words flags{"-fPIE", "-fno-strict-return", "-Wno-vla-extension", "-Wno-unknown-warning-option",
+                "-Qunused-arguments"};
     if (!has_standard(call_.hip_flags)) flags.emplace_back("-std=gnu++17");
     std::string level = call_.host_optimisation;
     for (const std::string& word : call_.hip_flags) {
@@ -150,7 +151,7 @@ class Driver {
     // A build that preprocesses first would otherwise show each finding twice.
     const auto findings = call_.phase >= Phase::preprocess ? PortedCompiler::Findings::withheld
                                                            : PortedCompiler::Findings::told;
-    const Result<int> status = compiler->run(compiler->usual_command(more), runner_, findings);
+    Result<int> status = compiler->run(compiler->usual_command(more), runner_, findings);
     link_words_[source.link_position] = output;
     if (!status || *status != 0 || call_.is_dry_run) return status;
 

@@ -123,6 +123,8 @@ class OverlayWriter {
       // The configuration's patterns start at its own folder.
       finding.file = path_of(file).lexically_relative(config_folder);
       if (finding.kind->severity == Severity::note || config.suppresses(finding)) continue;
+      // The build makes its modules with our nvcc, and one of NVIDIA's says so when it is loaded.
+      if (finding.kind->id == "prebuilt-module") continue;
       finding.file = path_of(file);
       overlay_.findings.push_back(std::move(finding));
     }
@@ -177,7 +179,7 @@ void anchor_patterns(Config& config, const fs::path& folder) {
   for (std::string& pattern : config.exclude) {
     const bool is_anchored = pattern.find('/') < pattern.size() - 1;
     if (pattern.starts_with('/')) pattern.erase(0, 1);
-    pattern = (folder / (is_anchored ? pattern : "**/" + pattern)).relative_path();
+    pattern = (folder / (is_anchored ? "" : "**") / pattern).relative_path();
   }
 }
 

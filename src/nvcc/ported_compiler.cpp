@@ -102,7 +102,7 @@ Result<> PortedCompiler::port(bool is_cuda) {
   for (int round = 0; round < most_include_rounds; ++round) {
     Result<Overlay> overlay = port_overlay(inputs, side_.targets);
     if (!overlay) return overlay.error();
-    overlay_.emplace(std::move(*overlay));
+    overlay_ = std::make_unique<Overlay>(std::move(*overlay));
     if (!overlay_->uses_cuda || !overlay_->has_computed_includes) break;
 
     // Only a preprocessor can tell which file `#include MACRO` names.
@@ -201,7 +201,7 @@ Result<int> PortedCompiler::run(const Words& command, const ToolRunner& runner,
     tell_findings(compiled_findings(after_failure), runner.console);
     return status_of_findings;
   }
-  const Result<int> status = runner.run(command, variables());
+  Result<int> status = runner.run(command, variables());
   if (status && *status != 0) tell_findings(compiled_findings(after_failure), runner.console);
   return status;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "env/cuda_side.h"
 #include "nvcc/nvcc.h"
@@ -63,7 +63,7 @@ class PortedCompiler {
   Words flags_;
   Words sources_;
   bool is_hip_ = false;
-  std::optional<Overlay> overlay_;
+  std::unique_ptr<Overlay> overlay_;
 };
 
 }  // namespace crosswarp

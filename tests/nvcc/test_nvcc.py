@@ -111,3 +111,11 @@ def test_a_unit_without_cuda_is_compiled_as_it_is(under_env, tmp_path):
 def test_a_probe_may_come_from_standard_input(under_env):
     probe = "#if VALUE == 3\nconfirmed\n#endif\n"
     assert "confirmed" in under_env("nvcc", "-E", "-DVALUE=3", "-x", "c", "-", input=probe).stdout
+
+
+def test_the_configuration_above_a_source_excludes_files(under_env, tmp_path):
+    files = {"a/vendor/x.h": "cudaError_t kept;\n", "a/own/y.h": "cudaError_t ported;\n"}
+    unit = '#if 0\n#include <cuda.h>\n#endif\n#include "vendor/x.h"\n#include "own/y.h"\n'
+    write_tree(tmp_path, files | {"a/u.c": unit, "crosswarp.toml": 'exclude = ["vendor/"]\n'})
+    text = under_env("gcc", "-E", "a/u.c", cwd=tmp_path).stdout
+    assert "cudaError_t kept" in text and "hipError_t ported" in text

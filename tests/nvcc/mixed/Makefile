@@ -4,7 +4,7 @@ HOST := $(shell PATH=/usr/bin:/bin command -v g++)
 FLAGS := -Iinclude -I$(CUDA)/include -MMD -MP
 
 app: main.o count.o launch.o device_link.o libscale.a plain.o operators.o unported.o
-	$(HOST) -o $@ $^ -L$(CUDA)/lib64 -lcudart
+	$(HOST) -o $@ $^ -L$(CUDA)/lib64 -lcudart -fopenmp
 
 device_link.o: launch.o libscale.a
 	$(CUDA)/bin/nvcc -dlink launch.o -L. -lscale -o $@

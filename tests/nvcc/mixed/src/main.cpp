@@ -4,6 +4,7 @@
 #include "opaque.h"
 
 extern "C" int count_devices();
+int sum_of_thread_numbers();
 
 int main() {
   Job job{};
@@ -16,6 +17,7 @@ int main() {
   cudaStreamCreate(&stream);
   int* sums = nullptr;
   cudaMallocManaged(&sums, 4 * sizeof(int));
+  if (sum_of_thread_numbers() != 3) return 1;
   const char* file = "";
   if (launch(job, stream, sums, &file) != cudaSuccess) return 1;
   std::printf("%u %d %d %d %d %d %s %s\n", job.block.x, sums[0], sums[1], count_devices(),
