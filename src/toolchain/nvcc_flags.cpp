@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cassert>
 #include <deque>
 
@@ -23,8 +24,15 @@ struct FlagSpelling {
 
 struct FlagTable {
   std::deque<NvccOption> options;
-  std::vector<FlagSpelling> spellings;
+  /// By `initial_of`, since the port of a tree's build files matches thousands of words.
+  std::array<std::vector<FlagSpelling>, 256> spellings;
 };
+
+/// The first character after the dashes; 0 if there is none.
+unsigned char initial_of(std::string_view option) {
+  const size_t at = option.find_first_not_of('-');
+  return at == std::string_view::npos ? 0 : option[at];
+}
 
 template <class Enum>
 Enum enumerator_named(std::string_view name, std::initializer_list<std::string_view> names) {
@@ -47,7 +55,7 @@ void add_flag_row(FlagTable& table, Row row) {
     const bool starred = text.ends_with('*');
     if (starred) text.remove_suffix(1);
     if (option.name.empty()) option.name = text;
-    table.spellings.push_back({text, starred, &option});
+    table.spellings[initial_of(text)].push_back({text, starred, &option});
   }
 }
 
@@ -131,7 +139,7 @@ NvccFlag match_flag(std::string_view word, std::string_view next, FlagDialect di
   NvccFlag best{.word = word, .dialect = dialect};
   // Higher wins: a spelling with its value in it, a whole spelling, then the longest beginning.
   size_t best_rank = 0;
-  for (const FlagSpelling& spelling : flag_table().spellings) {
+  for (const FlagSpelling& spelling : flag_table().spellings[initial_of(word)]) {
     if (!is_spoken_in(spelling, dialect)) continue;
     const NvccOption* option = spelling.option;
     if (option->value == FlagValue::none) {

@@ -222,6 +222,8 @@ class CMakeWordPort {
     const std::string_view text = word.text;
     if (span_.is_pattern || port_shared_option(word) || port_library_word(word)) return;
     const std::string_view header = command_.name == "find_path" ? header_in_rocm(text) : "";
+    if (span_.is_command && text.starts_with("${CUDA") && !header_in_rocm(last_part(text)).empty())
+      file_.report(build_toolkit_kind, text, fmt::format("ROCm has no {}", last_part(text)));
     if (text == "CUDA" && span_.uses.as_languages) {
       file_.replace(text, "HIP");
     } else if (!header.empty()) {
