@@ -102,7 +102,7 @@ Variables variables_for(const Side& side, const Rocm& hip) {
     variables.set(name, join(targets.gpu_names(), ";"));
   }
   variables.prepend("PATH", side.root / "bin");
-  variables.prepend("LIBRARY_PATH", side.root / "lib");
+  variables.prepend("LIBRARY_PATH", side.root / stand_in_rocm::searched_libraries);
   variables.prepend("CMAKE_PREFIX_PATH", side.root);
   if (!targets.is_emulated() && !stand_in_rocm::installed_library_folder(hip).empty()) {
     variables.append("CMAKE_PREFIX_PATH", hip.root);

@@ -107,7 +107,6 @@ Words runtime_flags(const Side& side, const ClangLine& line) {
     append(flags, {"-Wl,--enable-new-dtags", "-Xlinker", "-rpath", "-Xlinker", side.run_path});
   }
   if (line.links_runtime && !line.has("-no-hip-rt")) {
-    // CMake would copy a -l from here to other compilers' links, where it needs LIBRARY_PATH.
     append(flags, {"-Wl,--push-state,--as-needed", "-Xlinker", side.root / "lib/libamdhip64.so",
                    "-Wl,--pop-state"});
   }

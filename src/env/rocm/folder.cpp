@@ -47,7 +47,14 @@ Result<Layout> links_of(const Side& side, const Rocm& hip) {
     links.emplace("amdgcn", hip.root / "amdgcn");
   }
   const fs::path libraries = installed_library_folder(hip);
-  if (!side.targets.is_emulated() && !libraries.empty()) link_entries(libraries, "lib", links);
+  if (!side.targets.is_emulated() && !libraries.empty()) {
+    for (const char* folder : {"lib", searched_libraries}) link_entries(libraries, folder, links);
+  }
+  for (const RocmLibrary& library : rocm_libraries()) {
+    if (library.soname_number.empty()) continue;
+    links.emplace(fmt::format("{}/lib{}.so", searched_libraries, library.name),
+                  fmt::format("../lib{}.so", library.name));
+  }
   return links;
 }
 

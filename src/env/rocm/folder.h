@@ -5,6 +5,10 @@
 
 namespace crosswarp::stand_in_rocm {
 
+/// Links to the files of lib/, for LIBRARY_PATH. CMake gives no -L for a folder that it has seen
+/// there, and the build would then fail outside `crosswarp env`.
+constexpr const char* searched_libraries = "lib/by-name";
+
 /// The folders whose headers include/ offers, in order of preference.
 Result<std::vector<fs::path>> header_folders(const BuildTargets& targets, const Rocm& hip);
 

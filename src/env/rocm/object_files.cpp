@@ -3,7 +3,7 @@
 #include <ar.h>
 #include <elf.h>
 
-#include <cstring>
+#include <cstddef>
 
 #include "base/text.h"
 
@@ -18,7 +18,7 @@ std::string_view part_of(std::string_view bytes, uint64_t offset, uint64_t size)
 template <class Record>
 std::vector<Record> records_in(std::string_view bytes) {
   std::vector<Record> records(bytes.size() / sizeof(Record));
-  if (!records.empty()) std::memcpy(records.data(), bytes.data(), records.size() * sizeof(Record));
+  bytes.copy(reinterpret_cast<char*>(records.data()), records.size() * sizeof(Record));
   return records;
 }
 
