@@ -104,6 +104,11 @@ void add_port_command(CLI::App& app, int& status) {
            "A folder with hipblas/, hipcub/ and the like");
   command.add_option("--compiler", build.compiler, "The HIP compiler for --check")
       ->type_name("PATH");
+  command
+      .add_option("--timeout", build.timeout_seconds,
+                  "Give up on a unit of --check after this long (default 600; 0 is never)")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0, 1000000).description(""));
   command.add_option("--config", options.config, "Use this instead of SRC's crosswarp.toml")
       ->type_name("FILE");
   command.add_flag("--json", arguments->json, "Print the report as JSON");

@@ -15,6 +15,7 @@ struct CheckOptions {
   std::vector<std::filesystem::path>
       library_headers;             ///< Folders with hipblas/, hipcub/ and so on.
   std::filesystem::path compiler;  ///< Found by `find_toolchain` if empty.
+  unsigned timeout_seconds = 600;  ///< For one run of the compiler; 0 means no limit.
 };
 
 enum class CheckStatus : uint8_t { compiles, fails, not_checked };

@@ -94,6 +94,7 @@ def port(
     compile_commands: AnyPath | None = None,
     library_headers: AnyPath | Iterable[AnyPath] = (),
     compiler: AnyPath | None = None,
+    timeout: int = 600,
     config: AnyPath | None = None,
     force: bool = False,
     jobs: int = 0,
@@ -107,6 +108,8 @@ def port(
         raise ValueError("give only one of output, in_place and diff")
     if jobs < 0:
         raise ValueError(f"jobs is {jobs}: give a count, or 0 for all cores")
+    if timeout < 0:
+        raise ValueError(f"timeout is {timeout}: give seconds, or 0 for no limit")
     options = _engine.Options()
     options.source = os.fspath(source)
     options.output = os.fspath(output or "")
@@ -119,6 +122,7 @@ def port(
     options.build.compile_commands = os.fspath(compile_commands or "")
     options.build.library_headers = as_paths(library_headers)
     options.build.compiler = os.fspath(compiler or "")
+    options.build.timeout_seconds = timeout
     return _report(*_engine.port(options))
 
 

@@ -20,7 +20,8 @@ void define_port_options(nb::module_& module) {
       .def_rw("defines", &CheckOptions::defines)
       .def_rw("compile_commands", &CheckOptions::compile_commands)
       .def_rw("library_headers", &CheckOptions::library_headers)
-      .def_rw("compiler", &CheckOptions::compiler);
+      .def_rw("compiler", &CheckOptions::compiler)
+      .def_rw("timeout_seconds", &CheckOptions::timeout_seconds);
   nb::class_<PortOptions>(module, "Options")
       .def(nb::init<>())
       .def_rw("source", &PortOptions::source)

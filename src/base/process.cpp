@@ -56,7 +56,9 @@ Result<pid_t> spawn(const fs::path& program, const Command& command, int output)
   }
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  if (command.timeout.count() > 0) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  if (command.timeout.count() > 0 && !command.hears_terminal) {
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  }
 
   std::vector<std::string> arguments = command.arguments;
   std::vector<std::string> variables = environment_in(command.folder);
@@ -96,6 +98,25 @@ bool wait_until(Clock::time_point deadline, pid_t child, ProcessOutcome& outcome
   return false;
 }
 
+/// A stopped process can neither start children nor collect them, so their ids stay theirs.
+void end_with_descendants(pid_t process) {
+  kill(process, SIGSTOP);
+  const std::string parent_line = fmt::format("\nPPid:\t{}\n", process);
+  std::error_code error;
+  for (fs::directory_iterator each("/proc", error), end; !error && each != end;
+       each.increment(error)) {
+    const std::optional<uint64_t> other = parse_unsigned(each->path().filename().native());
+    if (!other) continue;
+    const Descriptor status(open((each->path() / "status").c_str(), O_RDONLY | O_CLOEXEC));
+    std::array<char, 1024> start{};
+    if (read(status.get(), start.data(), start.size() - 1) > 0 &&
+        contains(start.data(), parent_line)) {
+      end_with_descendants(static_cast<pid_t>(*other));
+    }
+  }
+  kill(process, SIGKILL);
+}
+
 std::string_view last_lines(std::string_view text, size_t count) {
   size_t start = text.size();
   while (start > 0 && (text[start - 1] != '\n' || --count > 0)) --start;
@@ -131,7 +152,11 @@ Result<ProcessOutcome> run_process(const Command& command) {
   ProcessOutcome outcome;
   if (!read_until(deadline, reader.get(), outcome.output) ||
       !wait_until(deadline, *child, outcome)) {
-    kill(-*child, SIGKILL);
+    if (command.hears_terminal) {
+      end_with_descendants(*child);
+    } else {
+      kill(-*child, SIGKILL);
+    }
     wait_until(never, *child, outcome);
     outcome.timed_out = true;
     outcome.exit_status = -1;

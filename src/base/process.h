@@ -15,6 +15,8 @@ struct Command {
   /// Zero means none. A program with a timeout leads its own process group, so that its children
   /// end with it; the terminal's Ctrl-C does not reach that group.
   std::chrono::milliseconds timeout{0};
+  /// Keeps it in our group all the same. A timeout then ends only what still descends from it.
+  bool hears_terminal = false;
 };
 
 struct ProcessOutcome {

@@ -91,9 +91,9 @@ struct ProjectView {
   std::vector<PastedName> pasted_names;
   std::vector<PastePrefix> paste_prefixes;
   std::vector<std::string> never_defined;  ///< Macros of branches that no build takes.
-  std::set<std::string> kernels_in_turn;
-  std::set<std::string> locks_in_turn;  ///< The functions whose waits that makes safe.
-  Libraries own_libraries = 0;          ///< Those of which the project has declarations of its own.
+  std::set<TokenIndex> kernels_in_turn;    ///< Where their bodies open.
+  std::set<std::string> locks_in_turn;     ///< The functions whose waits that makes safe.
+  Libraries own_libraries = 0;  ///< Those of which the project has declarations of its own.
   bool includes_kernels = false;
   bool is_included_from_c = false;
   bool keeps_driver_result = false;

@@ -1,7 +1,8 @@
 // A warp that spins on a lock stalls the other warp of its wave, which may hold that lock. If the
 // two run the kernel one after the other, neither holds a lock while the other waits. That is exact
 // only where warps never meet, so any barrier that a kernel might reach rules it out. Calls are
-// followed by name, through functions and macros.
+// followed by name, through functions and macros, so a lock that might also be reached without a
+// name, as through a functor, rules it out too.
 #include "port/warp_turns.h"
 
 #include <deque>
@@ -14,16 +15,20 @@ namespace {
 using FunctionNames = std::set<std::string_view>;
 
 struct KernelDefinition {
-  FileId file;
   std::string_view name;
+  FunctionNames mentions;
+  bool meets = false;
 };
 
+/// Functions of one name count as one. Each kernel stands alone.
 struct CallGraph {
   std::deque<std::string> texts;  ///< What the names point into.
   std::map<std::string_view, FunctionNames> mentions;
-  std::vector<KernelDefinition> kernels;
-  FunctionNames meeting_kernels;
+  std::map<std::pair<FileId, TokenIndex>, KernelDefinition> kernels;
   FunctionNames device_prototypes;
+  FunctionNames classes;
+  FunctionNames named_by_types;  ///< Outside functions, as the type of a member is.
+  FunctionNames handed_on;       ///< To a pointer, a template, a launch or a device lambda.
   bool meets_outside_kernels = false;
 };
 
@@ -34,24 +39,57 @@ bool makes_warps_meet(const Source& source, TokenIndex at) {
                           "__asm__", "__asm"});
 }
 
+bool is_in_device_lambda(const Source& source, TokenIndex at, const Function& outermost) {
+  for (TokenIndex open = source[at].parent; open > outermost.body; open = source[open].parent) {
+    if (!source.is(open, "{")) continue;
+    TokenIndex head = source.before(open);
+    while (head != 0 && !source.is_any(head, {"__device__", "]", ";", "{", "}"}))
+      head = source.before(head);
+    if (source.is(head, "__device__")) return true;
+  }
+  return false;
+}
+
+/// Notes the uses of a name, outside kernels, after which its callers cannot be listed.
+void note_escape(const Source& source, TokenIndex at, const std::optional<Function>& function,
+                 CallGraph& calls) {
+  const std::string_view name = source.spelling(at);
+  if (source.is_any(at - 1, {"struct", "class"})) {
+    calls.classes.insert(name);
+    return;
+  }
+  const bool is_template_argument =
+      source.is_any(at - 1, {"<", ","}) && source.is_any(at + 1, {">", ">>"});
+  const bool is_stored = !function && source.is_any(at - 1, {"=", "&"}) && source.is(at + 1, ";");
+  const bool is_launched = source.is(std::max(at, source.closing_angle(at + 1)) + 1, "<<<");
+  if (is_template_argument || is_stored || is_launched ||
+      (function && is_in_device_lambda(source, at, *function))) {
+    calls.handed_on.insert(name);
+  }
+  if (!function && !source.is(at + 1, "(")) calls.named_by_types.insert(name);
+}
+
 void read_calls(FileId file, const Source& source, CallGraph& calls) {
   for (const TokenIndex at : source.identifiers()) {
     if (source[at].is_spliced) continue;
     const Directive* directive = source.directive_of(at);
     const std::optional<Function> function =
         directive == nullptr ? enclosing_function(source, at) : std::nullopt;
-    std::string_view owner = function ? function_name(source, function->body) : "";
-    if (directive != nullptr && directive->kind == DirectiveKind::define &&
-        !source[directive->operand()].is_spliced) {
-      owner = source.spelling(directive->operand());
+    if (function && source.find(function->head(), {"__global__"}) != 0) {
+      KernelDefinition& kernel = calls.kernels[{file, function->body}];
+      if (kernel.mentions.empty()) kernel.name = function_name(source, function->body);
+      kernel.mentions.insert(source.spelling(at));
+      kernel.meets |= makes_warps_meet(source, at);
+      continue;
     }
-    const bool is_in_kernel = function && source.find(function->head(), {"__global__"}) != 0;
-    const auto [entry, is_new] = calls.mentions.try_emplace(owner);
-    entry->second.insert(source.spelling(at));
-    if (is_new && is_in_kernel) calls.kernels.push_back({file, owner});
-    if (!makes_warps_meet(source, at)) continue;
-    if (is_in_kernel) calls.meeting_kernels.insert(owner);
-    calls.meets_outside_kernels |= !is_in_kernel;
+    calls.meets_outside_kernels |= makes_warps_meet(source, at);
+    if (directive == nullptr) note_escape(source, at, function, calls);
+    if (function) {
+      calls.mentions[function_name(source, function->body)].insert(source.spelling(at));
+    } else if (directive != nullptr && directive->kind == DirectiveKind::define &&
+               !source[directive->operand()].is_spliced) {
+      calls.mentions[source.spelling(directive->operand())].insert(source.spelling(at));
+    }
   }
   for (const TokenIndex at : source.occurrences({"__device__"})) {
     TokenIndex open = at;
@@ -61,9 +99,8 @@ void read_calls(FileId file, const Source& source, CallGraph& calls) {
   }
 }
 
-FunctionNames reached_from(const CallGraph& calls, std::string_view kernel) {
-  FunctionNames reached{kernel};
-  for (std::vector<std::string_view> left{kernel}; !left.empty();) {
+FunctionNames reached_from(const CallGraph& calls, FunctionNames reached) {
+  for (std::vector<std::string_view> left(reached.begin(), reached.end()); !left.empty();) {
     const auto found = calls.mentions.find(left.back());
     left.pop_back();
     if (found == calls.mentions.end()) continue;
@@ -72,6 +109,19 @@ FunctionNames reached_from(const CallGraph& calls, std::string_view kernel) {
     }
   }
   return reached;
+}
+
+/// What may run in a kernel that does not name it: operators, braces that are no function's body,
+/// what is handed on, constructors of members, and the kernels that macros define.
+FunctionNames reached_without_name(const CallGraph& calls) {
+  FunctionNames roots{"operator", ""};
+  for (const auto& [name, mentions] : calls.mentions) {
+    if (calls.handed_on.contains(name) || mentions.contains("__global__") ||
+        (calls.classes.contains(name) && calls.named_by_types.contains(name))) {
+      roots.insert(name);
+    }
+  }
+  return reached_from(calls, std::move(roots));
 }
 
 void plan_turns(const Tree& tree, std::span<const FilePort> ports, FileId lock_file,
@@ -83,30 +133,33 @@ void plan_turns(const Tree& tree, std::span<const FilePort> ports, FileId lock_f
     read_calls(file, Source(calls.texts.emplace_back(std::move(decoded->text))), calls);
     if (calls.meets_outside_kernels) return;
   }
+  const FunctionNames untraceable = reached_without_name(calls);
   for (const std::string& lock : ports[lock_file].facts.warp_lock_functions) {
-    std::vector<KernelDefinition> takers;
-    bool can_take_turns = true;
-    for (const KernelDefinition& kernel : calls.kernels) {
-      const FunctionNames reached = reached_from(calls, kernel.name);
-      if (!reached.contains(lock)) continue;
-      takers.push_back(kernel);
+    std::vector<std::pair<FileId, TokenIndex>> takers;
+    bool can_take_turns = !untraceable.contains(lock) || !calls.mentions.contains(lock);
+    for (const auto& [place, kernel] : calls.kernels) {
+      const FunctionNames reached = reached_from(calls, kernel.mentions);
+      if (!reached.contains(lock) && kernel.name != lock) continue;
+      takers.push_back(place);
       const bool calls_unseen_code = std::ranges::any_of(calls.device_prototypes, [&](auto name) {
         return reached.contains(name) && !calls.mentions.contains(name);
       });
-      can_take_turns &= !calls_unseen_code && !calls.meeting_kernels.contains(kernel.name);
+      can_take_turns &= !calls_unseen_code && !kernel.meets;
     }
     if (takers.empty() || !can_take_turns) continue;
     views[lock_file].locks_in_turn.insert(lock);
-    for (const KernelDefinition& kernel : takers)
-      views[kernel.file].kernels_in_turn.emplace(kernel.name);
+    for (const auto& [file, body] : takers) views[file].kernels_in_turn.insert(body);
   }
 }
 
 }  // namespace
 
 std::string_view function_name(const Source& source, TokenIndex body) {
+  if (source.is(body - 1, "=")) return {};
   for (TokenIndex at = source.statement_start(body); at != 0 && at < body; at = source.after(at)) {
-    if (source.is_identifier(at) && source.is(at + 1, "(") && !source[at].is_spliced &&
+    if (source.is(at, "operator")) return "operator";
+    const TokenIndex open = std::max(at, source.closing_angle(at + 1)) + 1;
+    if (source.is_identifier(at) && source.is(open, "(") && !source[at].is_spliced &&
         !source.is_any(at, {"__launch_bounds__", "CROSSWARP_LAUNCH_BOUNDS", "__attribute__",
                             "decltype", "__maxnreg__", "CROSSWARP_MAXNREG"})) {
       return source.spelling(at);

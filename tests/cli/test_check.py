@@ -3,6 +3,8 @@
 import json
 import os
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 from support import BINARY
@@ -40,14 +42,14 @@ class Project:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding=encoding)
 
-    def run(self, *options):
+    def run(self, *options, env=None):
         """Each run has an output folder of its own."""
         self.runs += 1
         command = [BINARY, "port", "my src", "-o", f"it's out {self.runs}", "--check", "--json"]
         return subprocess.run(
             [*command, "--compiler", self.compiler, *options],
             cwd=self.root,
-            env=os.environ | {"CROSSWARP_CACHE_DIR": str(self.root / "cache")},
+            env=os.environ | {"CROSSWARP_CACHE_DIR": str(self.root / "cache")} | (env or {}),
             capture_output=True,
             text=True,
         )
@@ -113,6 +115,26 @@ def test_a_compiler_that_breaks_down_fails_the_unit_for_this_run_only(project, b
     assert [place[:2] for place in places(report)] == [("compile-crash", "a.cu")]
     project.behave("exit 0")
     assert outcomes(project.check()) == [("compiles", False)]
+
+
+def test_a_compiler_that_hangs_is_ended_with_its_children(project):
+    project.behave('sleep 200 & echo $! >"$here/child"; wait')
+    [check] = project.check("--timeout", "3")["checks"]
+    assert check["status"] == "fails" and "--timeout" in check["reason"]
+    child = Path("/proc", (project.root / "child").read_text().strip(), "stat")
+    assert not child.exists() or child.read_text().split()[2] in "ZX"
+
+
+def test_the_cache_loses_what_is_old_and_then_what_is_least_used(project):
+    checks = project.root / "cache/checks"
+    checks.mkdir(parents=True)
+    for name, days, size_kib in [("a", 0.5, 300), ("b", 2, 300), ("c", 3, 600), ("d", 31, 1)]:
+        (checks / name).write_bytes(bytes(size_kib << 10))
+        os.utime(checks / name, (time.time() - days * 86400,) * 2)
+    for limit_mb, kept in [("100", "abc"), ("1", "ab"), ("0", "a")]:
+        (checks / ".evicted").unlink(missing_ok=True)
+        project.run(f"-DNEW={limit_mb}", env={"CROSSWARP_CACHE_LIMIT_MB": limit_mb})
+        assert "".join(sorted(entry.name for entry in checks.glob("?"))) == kept
 
 
 def test_a_unit_reports_at_most_ten_errors_and_each_once(project):

@@ -104,3 +104,35 @@ def test_warps_that_wait_for_each_others_locks_take_turns(hipcxx, tmp_path):
 def test_warps_that_may_meet_do_not_take_turns(old, new, tmp_path):
     files = WARP_LOCKS | {"main.cu": WARP_LOCKS["main.cu"].replace(old, new)}
     assert ids(port(write_tree(tmp_path / "src", files), tmp_path / "out")) == ["warp-spin-wait"]
+
+
+@pytest.mark.parametrize(
+    "addition",
+    [
+        "struct Taker { __device__ void operator()() { TAKE; } };",
+        "struct Taker { __device__ Taker& operator+=(int) { TAKE; return *this; } };",
+        "struct Guard { __device__ Guard() { TAKE; } }; struct Holder { Guard guard; };",
+        "void host() { each([=] __device__(int i) { if (i > 0) { take(&lock); } }); }",
+        "void host() { apply<take><<<1, 64>>>(); }",
+        "__device__ void (*pointer)(int*) = take;",
+        "__device__ void (*table[])(int*) = {nullptr, take};",
+        "#define DEFINE(name) __global__ void name() { TAKE; }",
+        "KERNEL void hidden() { TAKE; } void host() { hidden<<<1, 64>>>(); }",
+    ],
+)
+def test_a_lock_that_is_reached_without_a_name_keeps_its_warning(addition, tmp_path):
+    files = WARP_LOCKS | {"main.cu": WARP_LOCKS["main.cu"] + addition + "\n"}
+    assert ids(port(write_tree(tmp_path / "src", files), tmp_path / "out")) == ["warp-spin-wait"]
+
+
+def test_kernels_of_one_name_are_told_apart(tmp_path):
+    other = """#include "lock.cuh"
+void count() {}
+__global__ void count(float*) { __syncthreads(); }
+__global__ void count(int* lock) { take(lock); }
+"""
+    source = write_tree(tmp_path / "src", WARP_LOCKS | {"other.cu": other})
+    assert ids(port(source, tmp_path / "out")) == ["warp-turns"] * 2
+    lines = (tmp_path / "out/other.cu").read_text().splitlines()
+    assert ["warps_in_turn" in line for line in lines[-2:]] == [False, True]
+    assert "warps_in_turn" in (tmp_path / "out/main.cu").read_text()

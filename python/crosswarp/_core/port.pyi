@@ -13,6 +13,7 @@ class BuildOptions:
     compile_commands: str | Path
     library_headers: list[Path]
     compiler: str | Path
+    timeout_seconds: int
 
 class Options:
     source: str | Path

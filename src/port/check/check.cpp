@@ -107,7 +107,8 @@ Result<CheckReport> check_units(const CheckRequest& request, const Toolchain& to
   const Result<std::vector<UnitFlags>> flags = flags_for_units(request, facts->system_folders);
   if (!flags) return flags.error();
 
-  UnitCompiler compiler(toolchain, *facts, request.ported_root);
+  UnitCompiler compiler(toolchain, *facts, request.ported_root,
+                        std::chrono::seconds(request.options.timeout_seconds));
   std::vector<Job> jobs = plan_jobs(request);
   std::atomic<bool> is_hopeless = false;
   workers.for_each("checking", jobs.size(), [&](size_t i) {

@@ -64,6 +64,7 @@ const CompilerError* find_general(const std::vector<CompilerError>& errors,
 
 std::string breakdown_of(const ProcessOutcome& outcome, const std::vector<CompilerError>& errors) {
   if (outcome.succeeded()) return {};
+  if (outcome.timed_out) return "the compiler ran out of time; --timeout gives it more";
   const CompilerError* trouble =
       find_general(errors, {"unable to execute command", "error in backend", "No space left",
                             "unable to open output", "unable to make temporary", "out of memory"});
@@ -101,8 +102,12 @@ bool is_from_code_generation(const CompilerError& error) {
 }  // namespace
 
 UnitCompiler::UnitCompiler(const Toolchain& toolchain, CompilerFacts facts,
-                           const fs::path& ported_root)
-    : toolchain_(toolchain), facts_(std::move(facts)), root_(ported_root), hasher_(ported_root) {
+                           const fs::path& ported_root, std::chrono::seconds timeout)
+    : toolchain_(toolchain),
+      facts_(std::move(facts)),
+      root_(ported_root),
+      timeout_(timeout),
+      hasher_(ported_root) {
   clock_gettime(CLOCK_REALTIME, &started_);
 }
 
@@ -117,7 +122,10 @@ bool UnitCompiler::changed_during_check(const Inputs& inputs) const {
 
 Result<Compilation> UnitCompiler::run_cached(const CompileUnit& unit, const UnitFlags& flags,
                                              const std::vector<std::string>& target_arguments) {
-  Command command{toolchain_.command(), root_};
+  Command command{.arguments = toolchain_.command(),
+                  .folder = root_,
+                  .timeout = timeout_,
+                  .hears_terminal = true};
   std::vector<std::string>& arguments = command.arguments;
   arguments.insert(arguments.end(), target_arguments.begin(), target_arguments.end());
   arguments.insert(arguments.end(), flags.arguments.begin(), flags.arguments.end());

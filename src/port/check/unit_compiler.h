@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <ctime>
 
 #include "port/check/diagnostics.h"
@@ -20,7 +21,8 @@ struct Compilation {
 /// Runs the compiler in the ported root, or recalls what it said. Threads may share one.
 class UnitCompiler {
  public:
-  UnitCompiler(const Toolchain& toolchain, CompilerFacts facts, const fs::path& ported_root);
+  UnitCompiler(const Toolchain& toolchain, CompilerFacts facts, const fs::path& ported_root,
+               std::chrono::seconds timeout);
 
   /// `arch` is ignored for a unit without device code. An Error means that no unit could compile.
   Result<Compilation> compile(const CompileUnit& unit, const UnitFlags& flags,
@@ -34,6 +36,7 @@ class UnitCompiler {
   const Toolchain& toolchain_;
   CompilerFacts facts_;
   fs::path root_;
+  std::chrono::seconds timeout_;
   InputHasher hasher_;
   timespec started_{};
 };

@@ -31,8 +31,8 @@ void port_warp_turns(FileContext& context) {
     TokenIndex body = at;
     while (body != 0 && !source.is_any(body, {"{", ";"})) body = source.after(body);
     if (!source.is_opener(body) || source.is(body + 3, "warps_in_turn")) continue;
-    const std::string name(function_name(source, body));
-    if (!context.view.kernels_in_turn.contains(name)) continue;
+    if (!context.view.kernels_in_turn.contains(body)) continue;
+    const std::string_view name = function_name(source, body);
     context.insert_after(body, " crosswarp::warps_in_turn([&] {");
     context.insert_before(source[body].match, "}); ");
     context.need("warp_turns.h", body);
