@@ -37,6 +37,12 @@ std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 
+/// "a, b or c".
+std::string with_or(std::span<const std::string> words);
+
+/// Changes only ASCII's letters.
+std::string lower_case(std::string_view text);
+
 /// The whole of `text` as a number, or nothing.
 std::optional<uint64_t> parse_unsigned(std::string_view text, int base = 10);
 

@@ -14,12 +14,6 @@ namespace {
 constexpr size_t longest_gpu_name = 200;
 constexpr std::string_view list_help = "`crosswarp device --list` shows every GPU";
 
-std::string in_lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
-}
-
 bool is_all_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
@@ -33,7 +27,7 @@ struct NameWords {
 };
 
 NameWords words_of_name(std::string_view name) {
-  std::string text = in_lower_case(name);
+  std::string text = lower_case(name);
   std::ranges::replace_if(text, [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
   NameWords result;
   for (const std::string_view word : split(text, ' ')) {
@@ -115,9 +109,7 @@ std::vector<GpuModel> family_called(const NameWords& name) {
 std::string listed_with_or(std::vector<std::string> choices) {
   constexpr size_t most_choices = 8;
   if (choices.size() > most_choices) choices.resize(most_choices);
-  const std::string last = choices.back();
-  choices.pop_back();
-  return choices.empty() ? last : join(choices, ", ") + " or " + last;
+  return with_or(choices);
 }
 
 /// The names that start as `name` does, or else those that are spelt most like it. They
@@ -281,7 +273,7 @@ Result<GpuModel> find_gpu(std::string_view name) {
     return Error{fmt::format("a GPU's name has at most {} characters", longest_gpu_name),
                  std::string(list_help)};
   }
-  const std::string lower = in_lower_case(trim(name));
+  const std::string lower = lower_case(trim(name));
   if (std::optional<Result<GpuModel>> model = find_gfx_target(lower)) return std::move(*model);
   if (std::optional<GpuModel> model = find_sm_target(lower)) return std::move(*model);
   if (const std::vector<GpuModel> models = models_of_pci_id(lower); !models.empty())

@@ -23,9 +23,7 @@ struct GpuNeed {
 Error unknown_need(std::string_view word, const Error& as_gpu) {
   std::vector<std::string_view> words = {"nvidia", "amd"};
   for (const GpuFeature& feature : gpu_features()) words.push_back(feature.name);
-  std::string lower(word);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  const std::string_view near = nearest(lower, words);
+  const std::string_view near = nearest(lower_case(word), words);
   if (near.empty() && !as_gpu.help.starts_with("`")) return as_gpu;
   return {fmt::format("'{}' is not a feature, a vendor or a GPU", word),
           near.empty()

@@ -11,9 +11,7 @@ FileRole role_of(std::string_view path) {
   const size_t dot = path.find_last_of("./");
   if (dot == std::string_view::npos || path[dot] == '/') return FileRole::other;
   if (path.substr(dot) == ".C") return FileRole::cpp_unit;
-  std::string extension(path.substr(dot + 1));
-  for (char& letter : extension)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string extension = lower_case(path.substr(dot + 1));
   FileRole role = FileRole::other;
   if (extension == "cu") role = FileRole::cuda_unit;
   if (extension == "hip") role = FileRole::hip_unit;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/resources.h"
 #include "base/text.h"
@@ -14,12 +13,6 @@ namespace {
 
 constexpr unsigned oldest_cuda_major = 11;
 
-std::string folded(std::string_view text) {
-  std::string lower;
-  for (const unsigned char letter : text) lower += static_cast<char>(std::tolower(letter));
-  return lower;
-}
-
 }  // namespace
 
 std::string_view to_string(GpuStack stack) {
@@ -28,7 +21,7 @@ std::string_view to_string(GpuStack stack) {
 }
 
 Result<GpuStack> parse_gpu_stack(std::string_view name) {
-  const std::string lower = folded(trim(name));
+  const std::string lower = lower_case(trim(name));
   if (is_one_of(lower, {"rocm", "hip", "amd"})) return GpuStack::rocm;
   std::string_view version = lower;
   for (const std::string_view start : {"cuda", "cu", "-", "_", " "}) {
@@ -130,12 +123,12 @@ std::vector<std::string> sonames_of(std::string_view stem, GpuStack stack) {
 
 Result<std::vector<std::string>> stems_named(std::string_view word, GpuStack stack) {
   const bool is_amd = stack == GpuStack::rocm;
-  const std::string name = folded(word.starts_with("lib") ? word.substr(3) : word);
+  const std::string name = lower_case(word.starts_with("lib") ? word.substr(3) : word);
   std::vector<std::string> stems;
   std::vector<std::string_view> known;
   const auto consider = [&](std::string_view stem, std::string_view family) {
     known.push_back(stem.substr(3));
-    const bool is_named = name == family || name == folded(stem.substr(3));
+    const bool is_named = name == family || name == lower_case(stem.substr(3));
     if (is_named && std::ranges::count(stems, stem) == 0) stems.emplace_back(stem);
   };
   for (const UsualLibrary& library : usual_libraries()) {

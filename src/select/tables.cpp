@@ -1,7 +1,6 @@
 #include "select/tables.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/text.h"
 
@@ -43,17 +42,6 @@ Words words_of(std::string_view list) {
 
 bool is_among(std::string_view word, const Words& words) {
   return std::ranges::find(words, word) != words.end();
-}
-
-std::string with_or(const Words& words) {
-  if (words.size() < 2) return join(words, "");
-  return join(std::span(words).first(words.size() - 1), ", ") + " or " + words.back();
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
 }
 
 std::string suggestion(std::string_view word, const Words& candidates) {

@@ -22,11 +22,6 @@ Words words_of(std::string_view list);
 
 bool is_among(std::string_view word, const Words& words);
 
-/// "a, b or c".
-std::string with_or(const Words& words);
-
-std::string lower_case(std::string_view text);
-
 /// The candidate that `word` misspells or is a part of, whatever the case; empty if there is none.
 std::string suggestion(std::string_view word, const Words& candidates);
 

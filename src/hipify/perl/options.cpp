@@ -88,8 +88,7 @@ PerlOptions parse_perl_options(const std::vector<std::string>& arguments) {
     }
     word.remove_prefix(word.starts_with("--") ? 2 : 1);
     const bool has_value = contains(word, "=");
-    std::string name(take_until(word, '='));
-    for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    const std::string name = lower_case(take_until(word, '='));
     const PerlOption* option = option_named(name, options.complaints);
     if (option == nullptr) continue;
     if (option->value.empty() && has_value) {

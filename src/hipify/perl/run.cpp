@@ -139,7 +139,7 @@ class PerlRun {
 bool passes_filter(const fs::path& file, std::string_view filter) {
   std::string extension = file.extension();
   if (extension.find_first_of("abcdefghijklmnopqrstuvwxyz") == std::string::npos) {
-    for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    extension = lower_case(extension);
   }
   if (is_one_of(extension, {".cuh", ".h", ".hpp", ".hh", ".inc", ".inl", ".hxx", ".hdl"}))
     return filter == "all" || filter == "headers";

@@ -1,7 +1,5 @@
 #include "hipify/torch/paths.h"
 
-#include <cctype>
-
 #include "base/text.h"
 #include "hipify/words.h"
 
@@ -11,12 +9,6 @@ namespace {
 bool starts_with_any(std::string_view path, std::initializer_list<std::string_view> starts) {
   return std::ranges::any_of(starts,
                              [&](std::string_view start) { return path.starts_with(start); });
-}
-
-std::string lower_cased(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
 }
 
 /// As Python's os.path.split and splitext have them.
@@ -52,11 +44,11 @@ bool is_pytorch_file(std::string_view path) {
 }
 
 bool is_cusparse_file(std::string_view path) {
-  return is_pytorch_file(path) && contains(lower_cased(path), "sparse");
+  return is_pytorch_file(path) && contains(lower_case(path), "sparse");
 }
 
 bool is_special_file(std::string_view path) {
-  const std::string lower = lower_cased(path);
+  const std::string lower = lower_case(path);
   return is_cusparse_file(path) || (is_pytorch_file(path) && contains(lower, "linalg") &&
                                     !contains(lower, "batchlinearalgebralibblas"));
 }
