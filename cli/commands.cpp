@@ -5,7 +5,7 @@
 #include <map>
 
 #include "base/missing_part.h"
-#include "crosswarp/version.h"
+#include "crosswarp/release.h"
 #include "terminal.h"
 
 namespace crosswarp::cli {

@@ -21,6 +21,10 @@ elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # Clang 19 warns inside libstdc++ 12's own std::stable_sort.
   target_compile_options(crosswarp_options INTERFACE -Wno-deprecated-declarations)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_UNITY_BUILD)
+  # GCC takes each source of a unity build for a header.
+  target_compile_options(crosswarp_options INTERFACE -Wno-subobject-linkage)
+endif()
 if(CROSSWARP_SANITIZE)
   target_compile_options(crosswarp_options INTERFACE
     -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
@@ -38,6 +42,10 @@ function(crosswarp_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(crosswarp_${name} STATIC ${sources})
   target_link_libraries(crosswarp_${name} PUBLIC crosswarp_options ${ARGN})
+  if(name MATCHES "^(device|doctor|emulate|env|nvcc|preload|select|toolchain)$")
+    # These wait for files and for other programs, so -O2 would only slow the build.
+    target_compile_options(crosswarp_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
   if(CMAKE_CURRENT_SOURCE_DIR STREQUAL ${PROJECT_SOURCE_DIR}/src/${name})
     target_link_libraries(crosswarp_all INTERFACE crosswarp_${name})
   endif()

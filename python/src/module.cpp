@@ -6,7 +6,7 @@
 #include "base/missing_part.h"
 #include "base/process.h"
 #include "bindings.h"
-#include "crosswarp/version.h"
+#include "crosswarp/release.h"
 
 namespace crosswarp::python {
 namespace {

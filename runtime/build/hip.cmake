@@ -91,20 +91,12 @@ crosswarp_set(CROSSWARP_CUDA_COMPILER_ID NVIDIA)
 crosswarp_set(CROSSWARP_CUDA_RELEASE
   "${CMAKE_COMMAND}" -E echo "Cuda compilation tools, release @CUDA@, V@CUDA@.0")
 
-# With -idirafter, a file named `array` in the top folder hides no header. But the headers of an
-# installed crosswarp must not hide the tree's.
-if(EXISTS /usr/include/crosswarp OR EXISTS /usr/local/include/crosswarp)
-  crosswarp_set(CROSSWARP_INCLUDE_OPTION -I)
-else()
-  crosswarp_set(CROSSWARP_INCLUDE_OPTION -idirafter)
-endif()
-
 # For custom commands.
 set(crosswarp_choice ${CMAKE_HIP_ARCHITECTURES})
 list(TRANSFORM crosswarp_choice PREPEND --offload-arch=)
 crosswarp_set(CROSSWARP_HIPCC "${ROCM_PATH}/bin/hipcc")
 crosswarp_set(CROSSWARP_FLAGS
-  ${crosswarp_choice} -fPIC "${CROSSWARP_INCLUDE_OPTION}${crosswarp_root}")
+  ${crosswarp_choice} -fPIC "-idirafter${crosswarp_root}")
 
 if(CMAKE_SCRIPT_MODE_FILE)
   return()
@@ -249,7 +241,8 @@ endfunction()
 
 function(crosswarp_finish_targets)
   get_property(includes GLOBAL PROPERTY CROSSWARP_ROOTS)
-  list(TRANSFORM includes PREPEND ${CROSSWARP_INCLUDE_OPTION})
+  # With -idirafter, a file named `array` in the top folder hides no header.
+  list(TRANSFORM includes PREPEND -idirafter)
   crosswarp_list_targets("${CMAKE_SOURCE_DIR}" targets)
 
   set(shared_sources "")

@@ -19,11 +19,8 @@ GPU_TARGETS ?= $(or $(filter gfx%,$(ARCH) $(GPU_ARCH) $(CUDA_ARCH)),$(HCC_AMDGPU
 CROSSWARP_ARCH_FLAGS = \
   $(addprefix --offload-arch=,$(subst ;, ,$(subst $(CROSSWARP_COMMA), ,$(GPU_TARGETS))))
 
-# With -idirafter, a program named `array` in the top folder hides no header. But the headers of an
-# installed crosswarp must not hide the tree's.
-CROSSWARP_INCLUDE := \
-  $(if $(wildcard /usr/include/crosswarp /usr/local/include/crosswarp),-I,-idirafter) \
-  '$(subst ','\'',$(CROSSWARP_ROOT))' -D__HIP_PLATFORM_AMD__
+# With -idirafter, a program named `array` in the top folder hides no header.
+CROSSWARP_INCLUDE := -idirafter '$(subst ','\'',$(CROSSWARP_ROOT))' -D__HIP_PLATFORM_AMD__
 
 # For hipcc. ROCm's clang makes no position-independent code unasked, and most host linkers need it.
 CROSSWARP_FLAGS = $(CROSSWARP_ARCH_FLAGS) -fPIC $(CROSSWARP_INCLUDE)

@@ -1,4 +1,4 @@
-#include "crosswarp/version.h"
+#include "crosswarp/release.h"
 
 namespace crosswarp {
 

@@ -7,7 +7,7 @@
 #include "base/terminal_text.h"
 #include "base/text.h"
 #include "crosswarp/doctor.h"
-#include "crosswarp/version.h"
+#include "crosswarp/release.h"
 #include "doctor/privacy.h"
 
 namespace crosswarp {

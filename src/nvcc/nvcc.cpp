@@ -5,7 +5,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
-#include "crosswarp/version.h"
+#include "crosswarp/release.h"
 #include "nvcc/driver.h"
 #include "port/branches.h"
 #include "toolchain/words.h"

@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "crosswarp/port.h"
-#include "crosswarp/version.h"
+#include "crosswarp/release.h"
 
 namespace crosswarp {
 namespace {

@@ -32,6 +32,14 @@ def assert_emulates(command):
         assert "PASS" in succeed(*command, "run", EXAMPLE / "blur.cu")
 
 
+def test_no_installed_header_can_hide_one_of_a_ported_trees():
+    public, compat = (
+        {path.name for path in (ROOT / folder / "crosswarp").iterdir()}
+        for folder in ("include", "runtime/compat")
+    )
+    assert public and compat and not public & compat
+
+
 def test_an_installed_tree_serves_commands_and_cmake_after_a_move(tmp_path, hipcxx):
     succeed("cmake", "--install", BUILD, "--prefix", tmp_path / "first")
     prefix = (tmp_path / "first").rename(tmp_path / "moved here")

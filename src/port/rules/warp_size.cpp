@@ -14,7 +14,7 @@
 namespace crosswarp {
 namespace {
 
-constexpr std::string_view header = "warp_size.h";
+constexpr std::string_view warp_size_header = "warp_size.h";
 
 const FindingKind warp_size_member({
     .id = "warp-size",
@@ -77,7 +77,7 @@ class WarpSizePorter {
       port_member(left, token);
     } else if (!is_qualified(token) && !may_be_inherited() && !context_.is_c()) {
       context_.replace(token, "crosswarp::warpSize");
-      context_.need(header, token);
+      context_.need(warp_size_header, token);
     }
   }
 
@@ -132,7 +132,7 @@ class WarpSizePorter {
     context_.insert_before(
         first, source_.is(access, "->") ? "CROSSWARP_WARP_SIZE_OF(*" : "CROSSWARP_WARP_SIZE_OF(");
     context_.replace({access, token + 1}, ")");
-    context_.need(header, first);
+    context_.need(warp_size_header, first);
   }
 
   FileContext& context_;
@@ -166,7 +166,7 @@ void port_warp_size(FileContext& context) {
     } else if (may_ask_for_warp_size(context, token) && !context.is_replaced(token) &&
                !declaration_at(context.source, token)) {
       context.replace(token, "crosswarp_device_attribute");
-      context.need(header, token);
+      context.need(warp_size_header, token);
     }
   }
 }
