@@ -148,7 +148,7 @@ TEST_F(trees, folders_are_mapped_into_the_port_and_do_not_shadow_the_systems) {
                            "out/risky/time.h", "system/time.h"}) {
     put(path, "");
   }
-  CheckRequest request{root_ / "src", root_ / "out", {{"a.c", {"safe", "risky"}, {}, false}}};
+  CheckRequest request{root_ / "src", root_ / "out", {{"a.c", {"safe", "risky"}, {}, {}, false}}};
   request.options.include_folders = {root_ / "src/inc", root_ / "src/build"};
   EXPECT_EQ(join(flags_for_units(request, {root_ / "system"})->at(0).arguments, " "),
             "-x c -D__HIP_PLATFORM_AMD__ -I . -I ./inc -I " + (root_ / "src/build").native() +
