@@ -38,7 +38,8 @@ def install(site, monkeypatch):
         )
         init.write_text("raise SystemError('it was imported')\n")
         facts.write_text(
-            f"package_name = 'onnxruntime-gpu'\n__version__ = {version!r}\ncuda_version = {cuda!r}\n"
+            f"package_name = 'onnxruntime-gpu'\n__version__ = {version!r}\n"
+            f"cuda_version = {cuda!r}\n"
         )
         record(site, "onnxruntime-gpu", version, [init])
         monkeypatch.setattr(platform, "system", lambda: system)
