@@ -65,6 +65,10 @@ std::map<std::string, fs::path> toolkit_links(const CudaSide& side, const Toolch
                                         {"lib64/stubs", "."},
                                         {"targets/x86_64-linux/include", "../../include"},
                                         {"targets/x86_64-linux/lib", "../../lib64"}};
+  // Where CUDA 13 keeps them.
+  for (const std::string folder : {"cub", "cuda", "nv"}) {
+    links.emplace("include/cccl/" + folder, "../" + folder);
+  }
   std::error_code ignored;
   for (const fs::path& entry : fs::directory_iterator(side.rocm.root / "include", ignored)) {
     links.try_emplace("include" / entry.filename(), entry);

@@ -39,8 +39,8 @@ bool makes_warps_meet(const Source& source, TokenIndex at) {
                           "__asm__", "__asm"});
 }
 
-bool is_in_device_lambda(const Source& source, TokenIndex at, const Function& outermost) {
-  for (TokenIndex open = source[at].parent; open > outermost.body; open = source[open].parent) {
+bool is_in_device_lambda(const Source& source, TokenIndex at, TokenIndex outermost_body) {
+  for (TokenIndex open = source[at].parent; open > outermost_body; open = source[open].parent) {
     if (!source.is(open, "{")) continue;
     TokenIndex head = source.before(open);
     while (head != 0 && !source.is_any(head, {"__device__", "]", ";", "{", "}"}))
@@ -63,7 +63,7 @@ void note_escape(const Source& source, TokenIndex at, const std::optional<Functi
   const bool is_stored = !function && source.is_any(at - 1, {"=", "&"}) && source.is(at + 1, ";");
   const bool is_launched = source.is(std::max(at, source.closing_angle(at + 1)) + 1, "<<<");
   if (is_template_argument || is_stored || is_launched ||
-      (function && is_in_device_lambda(source, at, *function))) {
+      is_in_device_lambda(source, at, function ? function->body : at)) {
     calls.handed_on.insert(name);
   }
   if (!function && !source.is(at + 1, "(")) calls.named_by_types.insert(name);

@@ -21,7 +21,7 @@ using preloading::Survey;
 fs::path executable_of(const fs::path& program) {
   std::string head(512, '\0');
   std::ifstream(program, std::ios::binary).read(head.data(), static_cast<int>(head.size()));
-  std::string_view text = head.c_str();
+  std::string_view text = std::string_view(head).substr(0, head.find('\0'));
   if (!text.starts_with("#!")) return program;
   std::string_view line = trim(take_until(text, '\n').substr(2));
   // Where its path has a space, pip's script has the shell start Python from the second line.
@@ -31,7 +31,7 @@ fs::path executable_of(const fs::path& program) {
     if (end != ' ') text.remove_prefix(1);
     return take_until(text, end);
   }
-  const fs::path interpreter = take_until(line, ' ');
+  fs::path interpreter = take_until(line, ' ');
   if (interpreter.filename() != "env") return interpreter;
   for (const std::string_view word : split(line, ' ')) {
     if (!word.empty() && !word.starts_with('-') && !contains(word, "=")) return find_program(word);

@@ -233,7 +233,7 @@ Stacks Survey::stacks_of(const fs::path& file, const binary::ElfFile& elf) const
   const std::string soname = soname_of(file, elf);
   std::vector<std::string_view> names = {soname};
   std::ranges::copy_if(elf.needed, std::back_inserter(names), is_vendor_library);
-  const Stacks by_names = stacks_with_all(names);
+  Stacks by_names = stacks_with_all(names);
   if (by_names.size() <= 1) return by_names;
   if (const packages::Package* owner = ownership.owner(file)) {
     if (const auto stack = stack_in_package_name(packages::normalized_name(owner->name))) {

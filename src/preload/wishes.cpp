@@ -40,6 +40,7 @@ bool is_private(const Survey& survey, std::string_view soname) {
 
 std::vector<const Source*> sources_for(const Survey& survey, GpuStack stack) {
   std::vector<const Source*> sources;
+  sources.reserve(survey.sources.size());
   for (const Source& source : survey.sources) sources.push_back(&source);
   if (stack != GpuStack::rocm || sources.empty()) return sources;
   const auto merit = [&](const Source* source) {

@@ -43,6 +43,11 @@ def test_env_without_a_command_prints_variables_for_a_shell(under_env):
     subprocess.run(["sh", "-c", script + " && nvcc -V | grep -q crosswarp", BINARY], check=True)
 
 
+def test_a_build_can_copy_headers_from_where_cuda_13_keeps_them(under_env, tmp_path):
+    under_env("sh", "-c", 'cp -rL "$CUDA_HOME/include/cccl" .', cwd=tmp_path)
+    assert (tmp_path / "cccl/nv/target").is_file() and (tmp_path / "cccl/cuda/atomic").is_file()
+
+
 @pytest.mark.skipif(not os.access("/usr/local/cuda/bin/nvcc", os.X_OK), reason="needs real nvcc")
 def test_nvidias_nvcc_never_builds_in_silence(under_env, tmp_path):
     (tmp_path / "a.cu").write_text("int main() {}\n")

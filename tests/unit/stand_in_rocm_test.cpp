@@ -52,7 +52,7 @@ std::string elf_record_bytes(const Record& record) {
 
 /// It has so many sections, it says, that their count and their names' index are in the first.
 std::string object_that_needs_a_hook() {
-  const std::string names("\0.strtab\0hook\0\0", 16);
+  const std::string names("\0.strtab\0hook\0\0\0", 16);
   const uint64_t symbols_offset = sizeof(Elf64_Ehdr) + names.size();
   return elf_record_bytes(Elf64_Ehdr{.e_ident = {0x7f, 'E', 'L', 'F', ELFCLASS64},
                                      .e_type = ET_REL,
