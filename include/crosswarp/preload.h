@@ -64,7 +64,7 @@ struct PreloadedLibrary {
   std::string path;       ///< The file in use; empty if there is none.
   std::string source;     ///< Where that lies: "wheels", "toolkit", "LD_LIBRARY_PATH"...
   std::string needed_by;  ///< Empty if it only belongs to the usual set.
-  std::string reason;     ///< For `kept`, `missing` and `failed`.
+  std::string reason;     ///< Why it is not available, or not the preferred copy.
   std::string help;
 
   bool is_available() const { return status != Status::missing && status != Status::failed; }

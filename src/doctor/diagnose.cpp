@@ -39,19 +39,46 @@ Result<Target> file_target(const fs::path& path, loader::FileCache& files, const
   return Target{packages::layout_around(path).value_or(packages::Layout()), fs::absolute(path)};
 }
 
+/// A package's folder stands for its environment. One that holds environments is not one itself.
+Result<Target> folder_target(const fs::path& path) {
+  const Result<packages::Layout> layout = packages::find_layout(path);
+  if (!layout) return layout.error();
+  if (!layout->prefix.empty()) return Target{*layout};
+  const packages::Layout around = packages::layout_around(path / "").value_or(*layout);
+  for (const fs::path& site : around.site_packages) {
+    if (site.native().ends_with("-packages") && is_within(real_path(path), site)) {
+      return Target{around};
+    }
+  }
+  for (const packages::FolderEntry& entry : packages::list_folder(path)) {
+    const fs::path inner = path / entry.name;
+    if (packages::is_file(inner / "pyvenv.cfg") || packages::is_folder(inner / "conda-meta")) {
+      return Error{fmt::format("{} is not an environment, but it holds one", path.string()),
+                   fmt::format("give {}, or the files to examine", inner.string())};
+    }
+  }
+  return Target{*layout};
+}
+
+/// An interpreter stands for its environment.
+Result<Target> target_at(const fs::path& path, loader::FileCache& files, const Host& host) {
+  if (packages::is_folder(path)) return folder_target(path);
+  const std::string name = path.filename();
+  const bool is_python =
+      name.starts_with("python") && name.find_first_not_of("0123456789.t", 6) == std::string::npos;
+  if (const auto layout = is_python ? packages::layout_of_python(path) : std::nullopt) {
+    return Target{*layout};
+  }
+  return file_target(path, files, host);
+}
+
 Result<std::vector<Target>> find_targets(const DoctorOptions& options, loader::FileCache& files,
                                          const Host& host) {
   std::vector<Target> targets;
   for (const fs::path& path : options.targets) {
-    if (packages::is_folder(path)) {
-      const Result<packages::Layout> layout = packages::find_layout(path);
-      if (!layout) return layout.error();
-      targets.push_back({*layout});
-    } else {
-      const Result<Target> target = file_target(path, files, host);
-      if (!target) return target.error();
-      targets.push_back(*target);
-    }
+    const Result<Target> target = target_at(path, files, host);
+    if (!target) return target.error();
+    targets.push_back(*target);
   }
   if (targets.empty()) {
     const std::optional<packages::Layout> layout = options.python.empty()

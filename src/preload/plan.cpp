@@ -27,6 +27,7 @@ struct Copy {
 struct Refusal {
   std::string reason;  ///< Empty if the copy suits.
   bool is_for_another_stack = false;
+  const Source* source = nullptr;  ///< Set if the file itself is at fault.
 };
 
 std::string fault_of(const loader::Load& load) {
@@ -128,7 +129,8 @@ class Planner {
           const loader::Probe& probe = survey_->files.probe(file);
           if (!by_file_name && (!probe.elf || probe.elf->soname != soname)) continue;
           if (probe.elf && !seen.insert(probe.elf).second) continue;
-          const Refusal refusal = refusal_of(file, probe, soname);
+          Refusal refusal = refusal_of(file, probe, soname);
+          refusal.source = source;
           if (refusal.reason.empty()) found.push_back({file, probe.elf, source});
           if (!refusal.reason.empty() && refusals) refusals->push_back(refusal);
         }
@@ -202,6 +204,12 @@ class Planner {
         library.status = Status::planned;
         library.path = copy.path;
         library.source = copy.source->name;
+        for (const Refusal& refusal : refusals) {
+          const bool came_first = refusal.source != nullptr && refusal.source < copy.source;
+          if (!came_first || refusal.is_for_another_stack) continue;
+          library.reason = fmt::format("an earlier copy was passed over: {}", refusal.reason);
+          library.help = "replace or remove that copy";
+        }
         return;
       }
       refusals.push_back({fmt::format("{}: {}", copy.path.native(), fault)});
@@ -300,6 +308,13 @@ Result<PreloadReport> plan(const PreloadOptions& options, Survey& survey) {
     }
   }
   report.libraries = best.libraries();
+  if (options.stack && std::ranges::none_of(report.libraries, &PreloadedLibrary::is_available)) {
+    for (PreloadedLibrary& library : report.libraries) {
+      const bool is_runtime =
+          is_one_of(packages::library_stem(library.name), {"libcudart", "libamdhip64"});
+      if (is_runtime && library.needed_by.empty()) library.needed_by = "request";
+    }
+  }
   warn_of_absent_driver(survey, stack, report);
   return report;
 }

@@ -128,6 +128,16 @@ def test_damaged_records_and_loops_are_survived(clinic, patient):
 
 
 @pytest.mark.sanitize
+def test_an_interpreter_or_a_package_stands_for_its_environment(clinic, patient):
+    for target in (clinic.env / "bin/python", clinic.site / "fast"):
+        clinic.doctor(target).only("library-not-on-path", "(fast 1.0)")
+
+
+def test_a_folder_that_holds_environments_is_not_taken_for_one(clinic, patient):
+    result = clinic.command(clinic.env.parent)
+    assert result.returncode == 2 and f"give {clinic.env}," in result.stderr
+
+
 def test_a_folder_made_by_pip_install_target(clinic, patient):
     shutil.move(clinic.site, clinic.root / "vendor")
     clinic.doctor(clinic.root / "vendor").only("library-not-on-path", "(fast 1.0)")

@@ -163,6 +163,7 @@ def test_a_bad_copy_is_passed_over_and_never_opened(site, tmp_path, damage):
         site, options=f"folders={str(bad.parent)!r}, stack=12, search_system=False"
     )
     assert (found[bad.name]["status"], found[bad.name]["source"]) == ("loaded", "wheels")
+    assert (str(bad) in found[bad.name]["reason"]) == (damage != "stub")
 
 
 def test_what_the_real_loader_refuses_is_reported(site):
@@ -227,6 +228,7 @@ def test_named_libraries_come_alone(site):
 def test_no_gpu_library_is_an_ordinary_answer(site):
     report, found = plan(site)
     assert (report.stack, report.ok, found) == (None, True, {})
+    assert not plan(site, stack="cuda12")[0].ok and not plan(site, stack="rocm")[0].ok
 
 
 @pytest.mark.parametrize(
