@@ -1,6 +1,7 @@
 """`crosswarp.preload()`, confirmed by what the real loader then does."""
 
 import json
+import pickle
 
 import crosswarp
 import pytest
@@ -13,7 +14,13 @@ NEEDS_NEW_LINKER = (
 
 
 def plan(site, **options):
-    report = crosswarp.preload(environment=site, search_system=False, dry_run=True, **options)
+    """Made in a new process, since this one may have torch's libraries."""
+    request = pickle.dumps(dict(options, environment=site, search_system=False, dry_run=True))
+    code = f"""
+import crosswarp, pickle
+answer = pickle.dumps(crosswarp.preload(**pickle.loads({request!r}))).hex()
+"""
+    report = pickle.loads(bytes.fromhex(in_new_process(code)))
     return report, {library.name: library for library in report.libraries}
 
 
@@ -243,4 +250,4 @@ def test_no_gpu_library_is_an_ordinary_answer(site):
 def test_a_wrong_argument_raises(site, options, message):
     cuda_wheels(site, 12)
     with pytest.raises(crosswarp.Error, match=message):
-        plan(site, **options)
+        crosswarp.preload(environment=site, dry_run=True, **options)

@@ -14,8 +14,6 @@ from pathlib import Path
 import pytest
 from support import port, snapshot, write_tree
 
-pytestmark = pytest.mark.sanitize
-
 CASES = sorted((Path(__file__).parent / "cases").glob("*.case"))
 COMPILED = [case for case in CASES if case.read_text().splitlines()[0].endswith("(compiles)")]
 
@@ -41,6 +39,7 @@ def describe(files, out, report):
     return "".join(line + "\n" for line in lines)
 
 
+@pytest.mark.sanitize
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 def test_ports_as_expected_and_only_once(case, tmp_path):
     text, files, expected = load(case)
