@@ -1,0 +1,14 @@
+#include "cpu/engines.h"
+
+const crosswarp::graph::Backend* crosswarp_backend() {
+  using namespace crosswarp::graph;
+  static const Backend backend = [] {
+    Backend made{.device = cpu::describe_processor()};
+    for (const auto& engines : {cpu::attention_engines(), cpu::fused_api_engines(),
+                                cpu::onednn_engines(), cpu::vector_engines()}) {
+      made.engines.insert(made.engines.end(), engines.begin(), engines.end());
+    }
+    return made;
+  }();
+  return &backend;
+}

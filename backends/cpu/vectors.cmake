@@ -1,0 +1,1 @@
+# Highway and OpenMP.

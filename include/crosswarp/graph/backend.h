@@ -1,0 +1,99 @@
+// The interface of a back end. It is a plug-in, libcrosswarp_backend_NAME.so, that lists engines.
+//
+// The planner offers each node to the engines in their order. An engine answers with a claim: that
+// node and the neighbours that it fuses with it, or with the reason why it declines. A claim is
+// later built into a kernel. Nodes that no engine claims run on the reference interpreter's loops.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "crosswarp/graph/elements.h"
+#include "crosswarp/graph/ir.h"
+#include "crosswarp/graph/knob.h"
+
+namespace crosswarp::graph {
+
+inline constexpr int backend_interface_version = 1;
+
+struct Call {
+  /// The address of each tensor, by `Tensor::slot`; constants and scalars too. A virtual tensor has
+  /// memory, in its own type and strides, only if a node outside the claim that makes it reads it.
+  void* const* data;
+  /// `Kernel::scratch_bytes()` of them, aligned to 64, holding anything.
+  std::byte* scratch;
+  void* stream;
+
+  void* operator[](const Tensor& tensor) const { return data[tensor.slot]; }
+};
+
+/// It may keep pointers into its Program. Several threads may run it at once, each with own
+/// scratch.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+  virtual size_t scratch_bytes() const { return 0; }
+  /// For `explain()`: the instruction set, tiles or library routine.
+  virtual std::string describe() const = 0;
+  /// Writes nothing but its outputs' elements. It fails on indices or lengths that are out of
+  /// range.
+  virtual Outcome<> run(const Call& call) const = 0;
+};
+
+/// A fused kernel may keep a virtual HALF or BFLOAT16 result as a float. It must round to any other
+/// type, as the reference does.
+struct Claim {
+  std::vector<const Node*> nodes;  ///< The planner puts them in the program's order.
+  std::vector<Knob> knobs;
+  /// Settings that are worth trying beside the default, for heuristic B and autotuning.
+  std::vector<KnobChoices> alternatives;
+  std::vector<NumericalNote> numerical_notes;
+  std::vector<BehaviorNote> behavior_notes;
+};
+
+/// The planner's state while engines make their claims.
+class Partition {
+ public:
+  virtual ~Partition() = default;
+  virtual const Program& program() const = 0;
+  /// Whether these can run as one step: none is taken, no path leaves them and comes back, and the
+  /// plan allows fusion.
+  virtual bool can_fuse(const std::vector<const Node*>& nodes) const = 0;
+};
+
+/// Whether a result of `nodes` must be stored: it is an output of the graph, or is read elsewhere.
+bool escapes(const Program& program, const std::vector<const Node*>& nodes, const Tensor& result);
+
+/// An engine's answer when it declines. The reason reads as "its type is DOUBLE".
+inline Failure declined(std::string reason) {
+  return {ErrorCode::GRAPH_NOT_SUPPORTED, std::move(reason)};
+}
+
+class Engine {
+ public:
+  virtual ~Engine() = default;
+  virtual std::string name() const = 0;
+  /// Whether `claim` is asked about nodes of this kind.
+  virtual bool handles(Op op) const = 0;
+  /// `node` is free, and the claim must hold it.
+  virtual Outcome<Claim> claim(const Partition& partition, const Node& node) const = 0;
+  /// `choices` has only the claim's own knobs, in range; an absent one takes the engine's default.
+  /// If it fails, the planner plans those nodes again without this engine.
+  virtual Outcome<std::unique_ptr<Kernel>> build(const Program& program, const Claim& claim,
+                                                 const KnobChoices& choices) const = 0;
+};
+
+struct Backend {
+  int interface_version = backend_interface_version;
+  std::string device;  ///< For `explain()`, such as "AVX-512 with bf16, 8 threads".
+  std::vector<const Engine*> engines;
+};
+
+}  // namespace crosswarp::graph
+
+/// What a plug-in exports. The result lives as long as the process.
+extern "C" [[gnu::visibility("default")]] const crosswarp::graph::Backend* crosswarp_backend();
