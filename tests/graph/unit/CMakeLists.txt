@@ -1,3 +1,4 @@
+find_package(GTest REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(graph_tests ${sources})
 target_link_libraries(graph_tests PRIVATE crosswarp_graph crosswarp_base GTest::gtest_main)
