@@ -47,7 +47,8 @@ endmacro()
 
 # Makes TARGET, with the headers of a library. It is left undefined if they cannot be had.
 function(crosswarp_headers target variable)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "HEADER;VERSION_FILES;VERSION;PACKAGE;GIT;COMMIT" "")
+  cmake_parse_arguments(PARSE_ARGV 2 arg OPTIONAL
+    "HEADER;VERSION_FILES;VERSION;PACKAGE;GIT;COMMIT" "")
   crosswarp_find_header(${variable})
   if(NOT ${variable})
     crosswarp_unpack_package(${arg_PACKAGE})
@@ -66,7 +67,7 @@ function(crosswarp_headers target variable)
   if(${variable})
     add_library(${target} INTERFACE IMPORTED)
     target_include_directories(${target} SYSTEM INTERFACE ${${variable}})
-  elseif(arg_GIT)
+  elseif(arg_GIT AND NOT arg_OPTIONAL)
     message(FATAL_ERROR "No usable ${arg_HEADER} was found: install ${arg_PACKAGE}, or set "
       "${variable} to the include folder of ${arg_GIT}")
   endif()

@@ -1,0 +1,25 @@
+// Converts runs of a tensor's elements, of any type, to and from floats.
+#pragma once
+
+#include <cstdint>
+
+#include "cpu/processor.h"
+#include "crosswarp/graph/enums.h"
+
+namespace crosswarp::graph::cpu {
+
+/// The run is the `count` elements at `offset`, `offset + stride` and so on, all in elements.
+/// Nothing beyond `count` floats is touched. Values round as `store_element` rounds them.
+struct Runs {
+  void (*read)(DataType type, const void* data, int64_t offset, int64_t stride, int64_t count,
+               float* to);
+  /// Two threads must not write the two 4-bit halves of one byte.
+  void (*write)(DataType type, void* data, int64_t offset, int64_t stride, int64_t count,
+                const float* from);
+  /// Gives each float the nearest value that the type holds. `to` may be `from`.
+  void (*round)(DataType type, const float* from, int64_t count, float* to);
+};
+
+CROSSWARP_PER_ISA(Runs, runs)
+
+}  // namespace crosswarp::graph::cpu
