@@ -61,6 +61,7 @@ Signature signature_of(Op op) {
     case Op::RESHAPE:
       return {"X", "Y", ""};
     case Op::SLICE:
+      // Validation resolves a negative bound, which counts from the end, and a stop of INT64_MAX.
       return {"X", "Y", "starts:list stops:list"};
     case Op::CONCATENATE:
       return {"IN_*", "Y", "axis:integer in_place_index:integer?"};
