@@ -73,7 +73,7 @@ struct Execution {
   std::vector<ShapeOverride> overrides;
 };
 
-/// Removes plans from the list. Each use adds to the earlier ones.
+/// Bars plans from being built; they keep their indices. Each use adds to the earlier ones.
 struct PlanFilter {
   std::vector<NumericalNote> required_numerical_notes;
   std::vector<NumericalNote> barred_numerical_notes;

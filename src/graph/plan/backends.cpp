@@ -1,0 +1,73 @@
+#include "graph/plan/backends.h"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <map>
+#include <mutex>
+
+#include "base/text.h"
+
+namespace crosswarp::graph::plan {
+namespace {
+
+/// Plug-ins lie beside this library. It is read at load time, as the path may be relative.
+const std::string library_folder = []() -> std::string {
+  Dl_info library{};
+  if (dladdr(&library_folder, &library) == 0) return "";
+  const std::unique_ptr<char, decltype(&std::free)> path(realpath(library.dli_fname, nullptr),
+                                                         &std::free);
+  const std::string_view text = path ? path.get() : library.dli_fname;
+  return std::string(text.substr(0, text.rfind('/') + 1));
+}();
+
+Outcome<const Backend*> open_plugin(const std::string& name) {
+  const std::string path = fmt::format("{}libcrosswarp_backend_{}.so", library_folder, name);
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* entry = library ? dlsym(library, "crosswarp_backend") : nullptr;
+  if (!entry) return declined(dlerror());
+  const Backend* backend = reinterpret_cast<decltype(&crosswarp_backend)>(entry)();
+  if (backend->interface_version != backend_interface_version) {
+    return declined(fmt::format("{} has interface {}, and this library has {}", path,
+                                backend->interface_version, backend_interface_version));
+  }
+  return backend;
+}
+
+Outcome<const Backend*> load_plugin(const std::string& name) {
+  static std::mutex lock;
+  static std::map<std::string, Outcome<const Backend*>> tried;
+  const std::lock_guard held(lock);
+  const auto found = tried.find(name);
+  return (found != tried.end() ? found : tried.emplace(name, open_plugin(name)).first)->second;
+}
+
+}  // namespace
+
+Outcome<ChosenBackend> choose_backend() {
+  const char* variable = std::getenv("CROSSWARP_BACKEND");
+  const std::string forced = lower_case(trim(variable ? variable : ""));
+  if (forced == "reference") return ChosenBackend{forced, nullptr, true};
+  if (!is_one_of(forced, {"", "cpu", "cudnn", "nvrtc", "hip", "emulator"})) {
+    return Failure{ErrorCode::INVALID_VALUE,
+                   fmt::format("CROSSWARP_BACKEND is '{}', which is no back end: set it to cpu or "
+                               "reference, or unset it",
+                               variable)};
+  }
+  const std::string name = forced.empty() ? "cpu" : forced;
+  const Outcome<const Backend*> plugin = load_plugin(name);
+  if (plugin) return ChosenBackend{name, *plugin, !forced.empty()};
+  if (forced.empty()) {
+    return ChosenBackend{"reference", nullptr, false,
+                         fmt::format("the cpu back end does not load ({}): install OpenMP and "
+                                     "libhwy-dev, and build crosswarp again",
+                                     plugin.error().message)};
+  }
+  return declined(
+      fmt::format("CROSSWARP_BACKEND forces the {} back end, which this installation cannot use "
+                  "({}): unset the variable to run on what it has",
+                  name, plugin.error().message));
+}
+
+}  // namespace crosswarp::graph::plan
