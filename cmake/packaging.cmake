@@ -9,7 +9,22 @@ install(FILES cli/completions/crosswarp.zsh RENAME _crosswarp
   DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 install(FILES cli/completions/crosswarp.fish
   DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
-if(SKBUILD OR CROSSWARP_SANITIZE OR CROSSWARP_FUZZ)
+if(CROSSWARP_SANITIZE OR CROSSWARP_FUZZ)
+  return()
+endif()
+
+if(CROSSWARP_GRAPH)
+  include(cmake/graph_packaging.cmake)
+endif()
+if(CROSSWARP_GRAPH OR NOT SKBUILD)
+  include(CMakePackageConfigHelpers)
+  set(config_folder ${graph_library_folder}/cmake/crosswarp)
+  write_basic_package_version_file(crosswarpConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+  install(FILES ${PROJECT_BINARY_DIR}/crosswarpConfigVersion.cmake DESTINATION ${config_folder})
+  install(EXPORT crosswarp FILE crosswarpConfig.cmake NAMESPACE crosswarp::
+    DESTINATION ${config_folder})
+endif()
+if(SKBUILD)
   return()
 endif()
 
@@ -29,13 +44,8 @@ set_target_properties(crosswarp_shared PROPERTIES
   OUTPUT_NAME crosswarp EXPORT_NAME crosswarp LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
-include(CMakePackageConfigHelpers)
-set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/crosswarp)
-write_basic_package_version_file(crosswarpConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(TARGETS crosswarp_shared crosswarp EXPORT crosswarp)
-install(EXPORT crosswarp FILE crosswarpConfig.cmake NAMESPACE crosswarp:: DESTINATION ${config_folder})
-install(FILES ${PROJECT_BINARY_DIR}/crosswarpConfigVersion.cmake DESTINATION ${config_folder})
-install(DIRECTORY include/crosswarp TYPE INCLUDE)
+install(DIRECTORY include/crosswarp TYPE INCLUDE PATTERN graph EXCLUDE)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
@@ -45,7 +55,14 @@ set(CPACK_PACKAGE_DESCRIPTION "Ports CUDA trees to HIP, builds unchanged CUDA pr
 them in an emulator, and says why a GPU environment will not load.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+# CPack's own list of shared libraries would offer the private copy of oneDNN to other packages.
+set(provider "${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} crosswarp (= ${PROJECT_VERSION})")
+set(control ${PROJECT_BINARY_DIR}/debian)
+file(WRITE ${control}/shlibs "libcrosswarp ${provider}\n")
+if(CROSSWARP_GRAPH)
+  file(APPEND ${control}/shlibs "libcrosswarp_graph ${provider}\n")
+endif()
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/shlibs)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-19, clang-tools-19, lld-19, python3-pip")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libomp-19-dev, libopenblas0")
 include(CPack)
