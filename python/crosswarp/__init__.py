@@ -19,6 +19,7 @@ _LAZY = (
     "testing",
     "doctor",
     "preload",
+    "cudnn",
 )
 _FROM_PRELOAD = ("preload_dlls", "print_debug_info")
 

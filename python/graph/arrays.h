@@ -1,0 +1,40 @@
+// Reads the address, layout and type of whatever Python offers as an array.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "crosswarp/graph/ir.h"
+
+namespace crosswarp::graph::python {
+
+namespace nb = nanobind;
+
+struct Array {
+  void* data = nullptr;
+  Dims dims;
+  Dims strides;  ///< In items. An item of FP4_E2M1 is a byte, which holds two elements.
+  int64_t item_bits = 8;
+  DataType type = DataType::NOT_SET;  ///< NOT_SET if graphs have no such type.
+  bool is_integer = false;
+  bool is_on_host = true;
+  bool is_read_only = false;
+  /// One of these keeps the memory alive while the GIL is released.
+  nb::object object;
+  nb::ndarray<nb::ro> exported;
+
+  /// From `data` to the end of the last item.
+  int64_t size_bytes() const;
+};
+
+/// Takes a torch tensor, or an object with `__dlpack__` or the buffer protocol.
+std::optional<Array> read_array(nb::handle object);
+
+/// By the name that torch, numpy and ml_dtypes give it, such as "bfloat16".
+DataType type_named(std::string_view name);
+
+}  // namespace crosswarp::graph::python

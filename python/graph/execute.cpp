@@ -1,0 +1,189 @@
+// Turns a variant pack into buffers, checks what only Python's arrays can tell, and runs the graph.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "arrays.h"
+#include "bindings.h"
+#include "crosswarp/graph/elements.h"
+
+namespace crosswarp::graph::python {
+namespace {
+
+using Overrides = std::vector<std::tuple<int64_t, Dims, Dims>>;
+
+constexpr const char* array_kinds =
+    "give a torch tensor, an object with __dlpack__ or the buffer protocol (in this machine's byte "
+    "order, with strides of whole elements), or an address";
+
+[[noreturn]] void refuse_buffer(std::string message) {
+  raise_failure({ErrorCode::INVALID_VARIANT_PACK, std::move(message)});
+}
+
+std::string class_of(nb::handle object) { return nb::inst_name(object).c_str(); }
+
+/// Null if the graph has no such tensor: its buffer is then ignored.
+TensorPtr find_tensor(GraphHandle& handle, int64_t uid) {
+  const std::shared_lock shared(handle.lock);
+  Outcome<TensorPtr> tensor = handle.graph.tensor_of_uid(uid);
+  return tensor ? *tensor : nullptr;
+}
+
+bool is_written(GraphHandle& handle, int64_t uid) {
+  const std::shared_lock shared(handle.lock);
+  for (const Node& node : handle.graph.ir().nodes) {
+    for (const auto& [port, tensor] : node.outputs) {
+      if (tensor->uid == uid && !tensor->is_virtual) return true;
+    }
+  }
+  return false;
+}
+
+void check_unusual_array(GraphHandle& handle, int64_t uid, const Array& array, nb::handle object) {
+  const TensorPtr tensor = find_tensor(handle, uid);
+  if (!tensor || tensor->is_virtual) return;
+  const std::string subject =
+      "the buffer of tensor '" + tensor->name + "' (uid " + std::to_string(uid) + ")";
+  if (!array.is_on_host) {
+    refuse_buffer(subject + " is not in host memory, and the graph runs on the CPU: copy it there");
+  }
+  if (array.is_read_only && is_written(handle, uid)) {
+    refuse_buffer(subject + " is read-only, and the graph writes it: give a writable array");
+  }
+  // numpy has no bfloat16, so 16-bit integers may carry the bits of a 16-bit type.
+  const bool carries_bits =
+      array.is_integer && array.item_bits == 16 && size_in_bits(tensor->type) == 16;
+  if (array.type == DataType::NOT_SET && !carries_bits) {
+    const nb::str type(nb::getattr(object, "dtype", nb::str("of another type")));
+    refuse_buffer(subject + " is " + type.c_str() + ", and the tensor is " +
+                  std::string(name_of(tensor->type)) + ": convert the array");
+  }
+}
+
+void* address_of(nb::handle integer) {
+  void* address = PyLong_AsVoidPtr(integer.ptr());
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return address;
+}
+
+/// Nothing for None, and for a tensor that has no uid because no graph uses it.
+std::optional<int64_t> uid_of(nb::handle key) {
+  if (key.is_none()) return std::nullopt;
+  if (TensorHandle* handle = nullptr; nb::try_cast(key, handle)) return handle->tensor->uid;
+  if (int64_t uid = 0; nb::try_cast(key, uid)) return uid;
+  throw nb::type_error(
+      ("the keys of a variant pack are tensors or uids, not " + class_of(key)).c_str());
+}
+
+struct Pack {
+  std::vector<Buffer> buffers;
+  std::vector<Array> arrays;
+};
+
+void add_buffer(GraphHandle& handle, int64_t uid, nb::handle object, Pack& pack) {
+  if (PyLong_CheckExact(object.ptr()) != 0) {
+    pack.buffers.push_back({uid, address_of(object), std::nullopt, DataType::NOT_SET});
+    return;
+  }
+  std::optional<Array> array = read_array(object);
+  if (!array) {
+    const TensorPtr tensor = find_tensor(handle, uid);
+    if (!tensor) return;
+    refuse_buffer("cannot read the " + class_of(object) + " given for tensor '" + tensor->name +
+                  "' (uid " + std::to_string(uid) + "): " + array_kinds);
+  }
+  if (!array->is_on_host || array->is_read_only || array->type == DataType::NOT_SET) {
+    check_unusual_array(handle, uid, *array, object);
+  }
+  pack.buffers.push_back({uid, array->data, array->size_bytes(), array->type});
+  pack.arrays.push_back(std::move(*array));
+}
+
+Buffer read_workspace(nb::handle object, Pack& pack) {
+  Buffer workspace;
+  if (object.is_none()) return workspace;
+  if (PyLong_CheckExact(object.ptr()) != 0) {
+    workspace.data = address_of(object);
+    return workspace;
+  }
+  std::optional<Array> array = read_array(object);
+  if (!array) {
+    refuse_buffer("cannot read the " + class_of(object) + " given as workspace: " + array_kinds);
+  }
+  workspace.data = array->data;
+  workspace.size_bytes = array->size_bytes();
+  if (workspace.size_bytes > 0 && (!array->is_on_host || array->is_read_only)) {
+    refuse_buffer(std::string("the workspace is ") +
+                  (array->is_on_host ? "read-only" : "not in host memory") +
+                  ": give a writable host array, or None");
+  }
+  pack.arrays.push_back(std::move(*array));
+  return workspace;
+}
+
+Execution read_execution(GraphHandle& handle, const nb::dict& buffers, nb::handle workspace,
+                         Pack& pack) {
+  pack.buffers.reserve(buffers.size());
+  pack.arrays.reserve(buffers.size() + 1);
+  for (const auto [key, object] : buffers) {
+    const std::optional<int64_t> uid = uid_of(key);
+    if (uid && !object.is_none()) add_buffer(handle, *uid, object, pack);
+  }
+  Execution execution;
+  execution.buffers = pack.buffers.data();
+  execution.buffer_count = pack.buffers.size();
+  execution.workspace = read_workspace(workspace, pack);
+  return execution;
+}
+
+void execute_pack(GraphHandle& handle, const nb::dict& buffers, nb::handle workspace,
+                  uintptr_t stream, std::optional<int64_t> plan_index, const Overrides& overrides) {
+  Pack pack;
+  Execution execution = read_execution(handle, buffers, workspace, pack);
+  execution.stream = reinterpret_cast<void*>(stream);  // NOLINT(performance-no-int-to-ptr)
+  execution.plan_index = plan_index;
+  for (const auto& [uid, dims, strides] : overrides) {
+    execution.overrides.push_back({uid, dims, strides});
+  }
+  value_of([&] {
+    const nb::gil_scoped_release released;
+    const std::shared_lock shared(handle.lock);
+    return handle.graph.execute(execution);
+  }());
+}
+
+void autotune_pack(GraphHandle& handle, const nb::dict& buffers, nb::handle workspace,
+                   uintptr_t stream) {
+  Pack pack;
+  Execution execution = read_execution(handle, buffers, workspace, pack);
+  execution.stream = reinterpret_cast<void*>(stream);  // NOLINT(performance-no-int-to-ptr)
+  value_of(without_gil(handle, [&](Graph& graph) { return graph.autotune(execution); }));
+}
+
+nb::tuple describe_array(nb::handle object) {
+  const std::optional<Array> array = read_array(object);
+  if (!array) {
+    refuse_buffer("cannot read the " + class_of(object) +
+                  " as an array: give a torch tensor, or an object with __dlpack__ or the buffer "
+                  "protocol");
+  }
+  return nb::make_tuple(array->dims, array->strides, name_of(array->type),
+                        reinterpret_cast<uintptr_t>(array->data), array->is_on_host);
+}
+
+}  // namespace
+
+void define_execution(nb::module_& module, nb::class_<GraphHandle>& graph) {
+  graph.def("execute", execute_pack, nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(),
+            nb::arg());
+  graph.def("autotune", autotune_pack, nb::arg(), nb::arg().none(), nb::arg());
+  module.def("describe", describe_array, nb::arg().none());
+}
+
+}  // namespace crosswarp::graph::python
