@@ -140,6 +140,15 @@ int64_t tiled_offset(const Tensor& tensor, size_t axis, int64_t index) {
   return index / 128 * tiling.column_tiles * 512 + index % 32 * 16 + index / 32 % 4 * 4;
 }
 
+/// Ragged offsets replace the batch stride, so callers often give one that is too small for a batch.
+int64_t room_for_batch(const Tensor& tensor) {
+  int64_t room = tensor.strides[0];
+  for (size_t axis = 1; axis < tensor.dims.size(); ++axis) {
+    if (tensor.dims[axis] > 1) room = std::max(room, tensor.dims[axis] * tensor.strides[axis]);
+  }
+  return room;
+}
+
 }  // namespace
 }  // namespace elements
 
@@ -372,7 +381,9 @@ int64_t span_bytes(const Tensor& tensor) {
     span = elements::tiled_volume(tensor, 0);
   } else {
     for (size_t axis = 0; axis < tensor.dims.size(); ++axis) {
-      span += (tensor.dims[axis] - 1) * tensor.strides[axis];
+      const bool is_ragged = axis == 0 && tensor.ragged_offset;
+      const int64_t stride = is_ragged ? elements::room_for_batch(tensor) : tensor.strides[axis];
+      span += (tensor.dims[axis] - 1) * stride;
     }
   }
   return (span * vector_lanes(tensor) * size_in_bits(tensor.type) + 7) / 8;
