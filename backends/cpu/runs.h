@@ -22,4 +22,14 @@ struct Runs {
 
 CROSSWARP_PER_ISA(Runs, runs)
 
+/// Copies elements of 1, 2, 4 or 8 bytes, bit for bit.
+void copy_run(int size_bytes, const void* from, int64_t from_stride, void* to, int64_t to_stride,
+              int64_t count);
+
+/// Between a run of 4-bit elements, and as many bytes that each hold one in their low half.
+void unpack_nibbles(const uint8_t* data, int64_t offset, int64_t stride, int64_t count,
+                    uint8_t* to);
+void pack_nibbles(uint8_t* data, int64_t offset, int64_t stride, int64_t count,
+                  const uint8_t* from);
+
 }  // namespace crosswarp::graph::cpu

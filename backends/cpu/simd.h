@@ -160,6 +160,24 @@ HWY_INLINE void store(Half* to, Floats x, int64_t count) {
   store_first(du16, reinterpret_cast<uint16_t*>(to), narrow(Half{}, x), count);
 }
 
+inline constexpr hn::ScalableTag<double> dd;
+using Doubles = hn::Vec<hn::ScalableTag<double>>;
+inline constexpr int64_t double_lanes = HWY_LANES(double);
+
+HWY_INLINE Doubles load_doubles(const float* from) {
+  return hn::PromoteTo(dd, hn::LoadU(hn::Rebind<float, hn::ScalableTag<double>>(), from));
+}
+
+/// Calls `body(i)` for each whole vector of `count` elements, then `body(i, rest)` for any rest.
+template <class Body>
+HWY_INLINE void for_each_vector(int64_t count, const Body& body) {
+  int64_t i = 0;
+  for (; i + lanes <= count; i += lanes) body(i);
+  if constexpr (lanes > 1) {
+    if (i < count) body(i, count - i);
+  }
+}
+
 #if HWY_TARGET == HWY_AVX3
 // From Isa::AVX512_BF16 up. As assembly, they need no copy of the AVX-512 code for that set. They
 // take subnormal numbers for zeros.

@@ -14,9 +14,9 @@ constexpr double least_nanoseconds_per_worker = 5000;
 /// A child of `fork` has none of the pool's threads, and GCC's OpenMP would wait for them for ever.
 std::atomic<bool> has_lost_pool = false;
 
-void watch_for_fork() {
-  [[maybe_unused]] static const int once =
-      pthread_atfork(nullptr, nullptr, [] { has_lost_pool = true; });
+/// From the start, since oneDNN or PyTorch may be the one to make the pool.
+[[gnu::constructor]] void watch_for_fork() {
+  pthread_atfork(nullptr, nullptr, [] { has_lost_pool = true; });
 }
 
 }  // namespace
@@ -36,7 +36,6 @@ std::string describe_workers(int workers) {
 void run_team(int workers, void (*body)(const void*, int, int), const void* context) {
   const int threads = thread_count();
   if (std::min(workers, threads) <= 1) return body(context, 0, 1);
-  watch_for_fork();
   // GCC's OpenMP ends the threads that a smaller team leaves out, so the team is always whole.
 #pragma omp parallel num_threads(threads)
   {
