@@ -201,7 +201,9 @@ void check_region(Survey& survey, const Node& owner, Region& region, const Dims&
   argument.dims = scores;
   argument.strides = row_major_strides(scores);
   argument.has_inferred_dims = argument.has_inferred_strides = argument.is_virtual = true;
-  if (argument.type == DataType::NOT_SET) argument.type = DataType::FLOAT;
+  if (argument.type == DataType::NOT_SET) {
+    argument.type = owner.compute_type == DataType::DOUBLE ? DataType::DOUBLE : DataType::FLOAT;
+  }
   check_tensor(owner, "the score callback's argument", argument);
   survey.available.insert(&argument);
 
