@@ -140,7 +140,8 @@ int64_t tiled_offset(const Tensor& tensor, size_t axis, int64_t index) {
   return index / 128 * tiling.column_tiles * 512 + index % 32 * 16 + index / 32 % 4 * 4;
 }
 
-/// Ragged offsets replace the batch stride, so callers often give one that is too small for a batch.
+/// Ragged offsets replace the batch stride, so callers often give one that is too small for a
+/// batch.
 int64_t room_for_batch(const Tensor& tensor) {
   int64_t room = tensor.strides[0];
   for (size_t axis = 1; axis < tensor.dims.size(); ++axis) {

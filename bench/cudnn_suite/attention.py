@@ -1,0 +1,103 @@
+"""The suite's tests of attention.
+
+The sweeps draw their sizes inside the tests, and PyTorch's side of the larger ones takes minutes on
+a CPU. So the sample leaves out cases by their size, which is known before anything is computed.
+"""
+
+import random
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pytest
+
+#: Of one pass over every score. Tests that have a single case run at their own size.
+MOST_MULTIPLICATIONS = 10**9
+MOST_ELEMENTS = 4 * 10**6
+#: Of the sequence lengths and head sizes that test_mhas.py draws from. It admits every head size.
+LONGEST_AXIS = 520
+
+CASES = {"test_mhas.py": 24}
+
+#: What test_repro runs, unless --repro gives another case.
+CASE_TO_REPRODUCE = {
+    "data_type": "torch.bfloat16",
+    "rng_data_seed": 1,
+    "is_infer": False,
+    "is_padding": True,
+    "is_ragged": True,
+    "is_alibi": True,
+    "is_dropout": True,
+    "dropout_prob": 0.1,
+    "diag_align": "TOP_LEFT",
+    "right_bound": 0,
+    "batches": 3,
+    "h_q": 6,
+    "h_k": 2,
+    "h_v": 3,
+    "s_q": 100,
+    "s_kv": 150,
+    "d_qk": 64,
+    "d_v": 40,
+    "seq_len_q": [100, 0, 37],
+    "seq_len_kv": [150, 20, 65],
+}
+
+
+def keep(function: str, params: dict[str, Any]) -> bool:
+    """Leaves out the combinations that test_mhas.py skips itself, or expects cuDNN to refuse."""
+    if not function.startswith("test_mhas.py"):
+        return True
+    is_ragged, is_padded = params.get("is_ragged"), params.get("is_padding", True)
+    layout = params.get("layout", "bshd_bshd_bshd")
+    if params.get("paged_attention") and (is_ragged or not is_padded or layout != "bshd_bshd_bshd"):
+        return False
+    if is_ragged and (not is_padded or layout == "sbh3d"):
+        return False
+    return not params.get("is_alibi") or bool(params.get("is_right_bound", True))
+
+
+class ShortAxes(random.Random):
+    """Stands in for `random` in test_mhas.py, which uses it to choose sizes."""
+
+    def __init__(self, seed: str, is_causal: bool) -> None:
+        super().__init__(seed)
+        self.is_causal = is_causal
+
+    def choice(self, sizes: Sequence[Any]) -> Any:  # type: ignore[override]
+        is_right_bound = len(sizes) == 2 and sizes[0] == 0
+        if is_right_bound and self.is_causal:
+            return 0
+        return super().choice([size for size in sizes if size <= LONGEST_AXIS])
+
+
+def if_small(run: Callable[..., None]) -> Callable[..., None]:
+    def call(config: Any, *arguments: Any) -> None:
+        features = config.batches * config.h_q * (config.d_qk + config.d_v)
+        if (
+            features * config.s_q * config.s_kv > MOST_MULTIPLICATIONS
+            or features * config.s_kv > MOST_ELEMENTS
+        ):
+            pytest.skip("too large for the sample")
+        run(config, *arguments)
+
+    return call
+
+
+@pytest.fixture(autouse=True)
+def small_attention(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> None:
+    if request.path.name == "test_mhas.py":
+        # ALiBi is defined only with a right bound of 0.
+        sizes = ShortAxes(request.node.name, request.node.callspec.params["is_alibi"])
+        monkeypatch.setattr(request.module, "random", sizes)
+    elif request.path.name == "test_mhas_v2.py":
+        for name in ("exec_sdpa", "exec_sdpa_fp8"):
+            monkeypatch.setattr(request.module, name, if_small(getattr(request.module, name)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    """This test skips before its fixtures are set up, if it finds no --repro."""
+    if (item.path.name, item.name) == ("test_mhas_v2.py", "test_repro"):
+        option = item.config.option
+        given, option.repro = option.repro, option.repro or repr(CASE_TO_REPRODUCE)
+        item.addfinalizer(lambda: setattr(option, "repro", given))
