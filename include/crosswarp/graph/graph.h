@@ -104,7 +104,7 @@ class Graph {
   void set_device_properties(const DeviceProperties& properties);
 
   /// The caller makes the outputs, and may go on changing any tensor until `validate`. Null ports
-  /// are dropped. An unnamed node is named by its position, an unnamed output `node::PORT`.
+  /// are dropped. An unnamed node is named by its position, an unnamed tensor `node::PORT`.
   void add(Node node);
   /// Calls a score callback with a new virtual tensor. What it adds goes into the region.
   std::shared_ptr<Region> capture(const std::function<TensorPtr(TensorPtr)>& callback,

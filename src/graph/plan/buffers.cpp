@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
-#include "base/text.h"
 #include "crosswarp/graph/elements.h"
 
 namespace crosswarp::graph::plan {
@@ -23,43 +23,11 @@ bool may_hold(DataType buffer, DataType tensor) {
          tensor != DataType::UINT8 && tensor != DataType::INT8;
 }
 
-int64_t value_for_batch(const Tensor& tensor, void* const* data, int64_t batch) {
-  return load_integer(tensor.type, data[tensor.slot], batch * tensor.strides[0]);
-}
-
-/// The rows, along axis 2, that attention touches in one batch of a ragged tensor.
-int64_t rows_in_use(const Node& node, std::string_view port, const Tensor& tensor,
-                    void* const* data, int64_t batch) {
-  const bool is_table = is_one_of(port, {"Page_table_K", "Page_table_V"});
-  const bool is_of_keys = is_table || is_one_of(port, {"K", "V", "dK", "dV"});
-  const Tensor* lengths = node.input(is_of_keys ? "SEQ_LEN_KV" : "SEQ_LEN_Q");
-  if (!lengths || batch >= lengths->dims[0]) return tensor.dims[2];
-  int64_t rows = value_for_batch(*lengths, data, batch);
-  if (is_table && rows > 0)
-    rows = (rows - 1) / node.input(port.substr(port.size() - 1))->dims[2] + 1;
-  return std::min(rows, tensor.dims[2]);
-}
-
-Outcome<> check_ragged_buffer(const Node& node, std::string_view port, const Tensor& tensor,
-                              int64_t size_bytes, void* const* data) {
-  const int64_t elements = size_bytes * 8 / size_in_bits(tensor.type);
-  for (int64_t batch = 0; batch < tensor.dims[0]; ++batch) {
-    Dims dims = tensor.dims;
-    if (dims.size() == 4) dims[2] = rows_in_use(node, port, tensor, data, batch);
-    if (dims.size() == 4 && dims[2] <= 0) continue;
-    int64_t reach = 1;
-    for (size_t axis = 1; axis < dims.size(); ++axis) {
-      reach += (dims[axis] - 1) * tensor.strides[axis];
-    }
-    const int64_t start = value_for_batch(*tensor.ragged_offset, data, batch);
-    if (start < 0 || start > elements - reach) {
-      return bad_buffer(
-          tensor, fmt::format("has {} elements, but batch {} starts at {} and spans {}: give a "
-                              "larger buffer, or correct the lengths or {}, which counts elements",
-                              elements, batch, start, reach, label_of(*tensor.ragged_offset)));
-    }
-  }
-  return {};
+/// A ragged tensor's extent is unknown here, so it is taken to fill its buffer.
+int64_t extent_of(const Parameters::Entry& entry, std::span<const Buffer> buffers) {
+  if (!entry.tensor->ragged_offset) return entry.least_bytes;
+  const auto buffer = std::ranges::find(buffers, entry.uid, &Buffer::uid);
+  return buffer->size_bytes.value_or(0);
 }
 
 }  // namespace
@@ -75,7 +43,8 @@ Parameters::Parameters(const Program& program) {
     if (tensor->is_virtual || tensor->constant) continue;
     entries_.push_back({tensor->uid.value_or(0), tensor.get(),
                         tensor->ragged_offset ? 0 : span_bytes(*tensor),
-                        static_cast<uintptr_t>(std::max(size_in_bits(tensor->type) / 8, 1) - 1)});
+                        static_cast<uintptr_t>(std::max(size_in_bits(tensor->type) / 8, 1) - 1),
+                        program.producer(*tensor) != nullptr});
   }
   std::ranges::sort(entries_, {}, &Entry::uid);
 }
@@ -113,6 +82,31 @@ Outcome<> Parameters::bind(std::span<const Buffer> buffers, void** data) const {
   return {};
 }
 
+Outcome<> Parameters::copy_overwritten_inputs(std::span<const Buffer> buffers, void** data,
+                                              std::vector<HostMemory>& copies) const {
+  for (const Entry& output : entries_) {
+    if (!output.is_written) continue;
+    const auto begin = reinterpret_cast<uintptr_t>(data[output.tensor->slot]);
+    const uintptr_t end = begin + extent_of(output, buffers);
+    for (const Entry& input : entries_) {
+      void*& address = data[input.tensor->slot];
+      const auto at = reinterpret_cast<uintptr_t>(address);
+      if (input.is_written || at >= end) continue;
+      const int64_t bytes = extent_of(input, buffers);
+      if (at + bytes <= begin || bytes == 0) continue;
+      std::byte* copy = copies.emplace_back(allocate_host_memory(bytes)).get();
+      if (!copy) {
+        return bad_buffer(*input.tensor,
+                          fmt::format("overlaps that of {}, and there is no memory for a copy: "
+                                      "give them separate buffers",
+                                      label_of(*output.tensor)));
+      }
+      address = std::memcpy(copy, address, bytes);
+    }
+  }
+  return {};
+}
+
 bool has_ragged_port(const Node& node) {
   const auto is_ragged = [](const auto& port) { return port.second->ragged_offset != nullptr; };
   return std::ranges::any_of(node.inputs, is_ragged) ||
@@ -121,13 +115,19 @@ bool has_ragged_port(const Node& node) {
 
 Outcome<> check_ragged_buffers(const Node& node, std::span<const Buffer> buffers,
                                void* const* data) {
+  if (!has_ragged_port(node)) return {};
+  if (Outcome<> in_range = check_attention_indices(node, data); !in_range) return in_range;
   for (const Ports* ports : {&node.inputs, &node.outputs}) {
     for (const auto& [port, tensor] : *ports) {
       if (!tensor->ragged_offset) continue;
+      const int64_t needed = ragged_span_bytes(node, port, data);
       for (const Buffer& buffer : buffers) {
-        if (buffer.uid != tensor->uid || !buffer.size_bytes) continue;
-        Outcome<> checked = check_ragged_buffer(node, port, *tensor, *buffer.size_bytes, data);
-        if (!checked) return checked;
+        if (buffer.uid != tensor->uid || buffer.size_bytes.value_or(needed) >= needed) continue;
+        return bad_buffer(
+            *tensor,
+            fmt::format("has {} bytes, and its offsets and lengths reach {}: give a larger "
+                        "buffer, or correct {}, which counts elements",
+                        buffer.size_bytes.value_or(0), needed, label_of(*tensor->ragged_offset)));
       }
     }
   }

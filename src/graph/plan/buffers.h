@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "crosswarp/graph/graph.h"
+#include "graph/plan/workspace.h"
 
 namespace crosswarp::graph::plan {
 
@@ -21,11 +22,17 @@ class Parameters {
   /// Writes each one's address into `data`, which is by slot and starts as null.
   Outcome<> bind(std::span<const Buffer> buffers, void** data) const;
 
+  /// Points each input that overlaps an output at a copy, so that a graph may work in place
+  /// whatever the order of its steps.
+  Outcome<> copy_overwritten_inputs(std::span<const Buffer> buffers, void** data,
+                                    std::vector<HostMemory>& copies) const;
+
   struct Entry {
     int64_t uid;
     const Tensor* tensor;
     int64_t least_bytes;
     uintptr_t alignment_mask;
+    bool is_written;
   };
   const std::vector<Entry>& entries() const { return entries_; }
 

@@ -10,11 +10,6 @@
 
 namespace crosswarp::graph::plan {
 
-HostMemory allocate_host_memory(int64_t bytes) {
-  const int64_t rounded = (bytes / workspace_alignment + 1) * workspace_alignment;
-  return {static_cast<std::byte*>(std::aligned_alloc(workspace_alignment, rounded)), &std::free};
-}
-
 Executable::Executable(std::shared_ptr<const Program> program)
     : program_(std::move(program)),
       parameters_(*program_),
@@ -87,6 +82,9 @@ Outcome<> Executable::run(std::span<const Buffer> buffers, const Buffer& workspa
   std::vector<void*> many(slots > few.size() ? slots : 0);
   void** data = many.empty() ? few.data() : many.data();
   if (Outcome<> bound = parameters_.bind(buffers, data); !bound) return bound;
+  std::vector<HostMemory> copies;
+  if (Outcome<> safe = parameters_.copy_overwritten_inputs(buffers, data, copies); !safe)
+    return safe;
 
   if (workspace.size_bytes && *workspace.size_bytes < workspace_bytes()) {
     return Failure{ErrorCode::INVALID_VARIANT_PACK,

@@ -10,10 +10,6 @@
 
 namespace crosswarp::graph::plan {
 
-/// Memory that is aligned as a workspace is. Null if the system refuses it.
-using HostMemory = std::unique_ptr<std::byte, void (*)(void*)>;
-HostMemory allocate_host_memory(int64_t bytes);
-
 /// It does not change once it is built, so threads and graphs may share it.
 class Executable {
  public:

@@ -30,6 +30,11 @@ Outcome<std::shared_ptr<const Executable>> build_at_shapes(
     }
     (*tensor)->dims = change.dims;
     (*tensor)->strides = change.strides;
+    if ((*tensor)->ragged_offset && change.dims.size() == 4 && change.strides.size() == 3) {
+      // These are the strides of the packed (T,H,D) array. The offsets replace the batch's.
+      const Dims& packed = change.strides;
+      (*tensor)->strides = {packed[0], packed[1], packed[0], packed[2]};
+    }
   }
   if (const Outcome<> valid = validate(ir); !valid) {
     return Failure{valid.error().code, "with the overridden shapes, " + valid.error().message};

@@ -42,8 +42,10 @@ void Graph::add(Node node) {
   std::erase_if(node.outputs, is_unused);
   if (node.name.empty()) node.name = std::to_string(state_->nodes_added);
   ++state_->nodes_added;
-  for (const auto& [port, tensor] : node.outputs) {
-    if (tensor->name.empty()) tensor->name = node.name + "::" + port;
+  for (const Ports* ports : {&node.inputs, &node.outputs}) {
+    for (const auto& [port, tensor] : *ports) {
+      if (tensor->name.empty()) tensor->name = node.name + "::" + port;
+    }
   }
   const std::vector<Region*>& open = state_->open_regions;
   (open.empty() ? state_->ir.nodes : open.back()->nodes).push_back(std::move(node));

@@ -1,6 +1,7 @@
 #include "graph/plan/workspace.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 
 namespace crosswarp::graph::plan {
@@ -56,6 +57,11 @@ class Arena {
 };
 
 }  // namespace
+
+HostMemory allocate_host_memory(int64_t bytes) {
+  const int64_t rounded = (bytes / workspace_alignment + 1) * workspace_alignment;
+  return {static_cast<std::byte*>(std::aligned_alloc(workspace_alignment, rounded)), &std::free};
+}
 
 Outcome<WorkspaceLayout> lay_out_workspace(const Program& program, const Schedule& schedule,
                                            const std::vector<size_t>& scratch_bytes) {

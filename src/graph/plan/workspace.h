@@ -10,6 +10,10 @@ namespace crosswarp::graph::plan {
 
 inline constexpr int64_t workspace_alignment = 64;
 
+/// Memory that is aligned as a workspace is. Null if the system refuses it.
+using HostMemory = std::unique_ptr<std::byte, void (*)(void*)>;
+HostMemory allocate_host_memory(int64_t bytes);
+
 struct WorkspaceLayout {
   struct Placement {
     int slot;
