@@ -76,11 +76,6 @@ Outcome<WorkspaceLayout> lay_out_workspace(const Program& program, const Schedul
         const bool is_stored =
             program.consumers(*tensor).empty() || escapes(program, step.claim.nodes, *tensor);
         if (!tensor->is_virtual || step.view_offset_bytes || !is_stored) continue;
-        if (tensor->ragged_offset) {
-          return declined(
-              "tensor '" + tensor->name +
-              "' is both virtual and ragged, so its size is unknown: make it an output");
-        }
         layout.tensors.push_back(
             {tensor->slot, arena.place(span_bytes(*tensor), index, last[tensor->slot])});
       }
