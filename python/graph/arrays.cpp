@@ -90,13 +90,14 @@ Dims integers_of(const nb::object& tuple) {
 Array read_torch_tensor(nb::handle tensor) {
   const TorchType type = torch_type(tensor.attr("dtype"));
   Array array;
-  array.data = PyLong_AsVoidPtr(tensor.attr("data_ptr")().ptr());
+  array.data = address_of(tensor.attr("data_ptr")());
   array.dims = integers_of(tensor.attr("shape"));
   array.strides = integers_of(tensor.attr("stride")());
   array.item_bits = type.bits;
   array.type = type.type;
   array.is_integer = type.is_integer;
   array.is_on_host = nb::cast<bool>(tensor.attr("is_cpu"));
+  array.is_negated = nb::cast<bool>(tensor.attr("is_neg")());
   array.object = nb::borrow(tensor);
   return array;
 }
@@ -128,6 +129,15 @@ std::optional<Array> read_exported(nb::handle object) {
   return array;
 }
 
+/// nanobind looks for `__dlpack__` only on the class, and a proxy may have it elsewhere.
+std::optional<Array> read_through_capsule(nb::handle object) {
+  try {
+    return read_exported(object.attr("__dlpack__")());
+  } catch (const nb::python_error&) {
+    return std::nullopt;
+  }
+}
+
 /// numpy exports no array of ml_dtypes' types, but does export a view of its bits.
 std::optional<Array> read_through_view(nb::handle object) {
   const nb::object dtype = nb::getattr(object, "dtype", nb::none());
@@ -156,10 +166,17 @@ int64_t Array::size_bytes() const {
   return ((last + 1) * item_bits + 7) / 8;
 }
 
+void* address_of(nb::handle integer) {
+  void* address = PyLong_AsVoidPtr(integer.ptr());
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return address;
+}
+
 std::optional<Array> read_array(nb::handle object) {
   if (is_torch_tensor(object)) return read_torch_tensor(object);
   if (std::optional<Array> array = read_exported(object)) return array;
-  return read_through_view(object);
+  if (std::optional<Array> array = read_through_view(object)) return array;
+  return read_through_capsule(object);
 }
 
 DataType type_named(std::string_view name) {

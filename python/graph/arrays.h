@@ -23,6 +23,7 @@ struct Array {
   bool is_integer = false;
   bool is_on_host = true;
   bool is_read_only = false;
+  bool is_negated = false;  ///< torch's lazy negation: the memory holds the opposite values.
   /// One of these keeps the memory alive while the GIL is released.
   nb::object object;
   nb::ndarray<nb::ro> exported;
@@ -30,6 +31,8 @@ struct Array {
   /// From `data` to the end of the last item.
   int64_t size_bytes() const;
 };
+
+void* address_of(nb::handle integer);
 
 /// Takes a torch tensor, or an object with `__dlpack__` or the buffer protocol.
 std::optional<Array> read_array(nb::handle object);

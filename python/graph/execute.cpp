@@ -56,6 +56,7 @@ void check_unusual_array(GraphHandle& handle, int64_t uid, const Array& array, n
   if (array.is_read_only && is_written(handle, uid)) {
     refuse_buffer(subject + " is read-only, and the graph writes it: give a writable array");
   }
+  if (array.is_negated) refuse_buffer(subject + " is a negated view: give its resolve_neg()");
   // numpy has no bfloat16, so 16-bit integers may carry the bits of a 16-bit type.
   const bool carries_bits =
       array.is_integer && array.item_bits == 16 && size_in_bits(tensor->type) == 16;
@@ -64,12 +65,6 @@ void check_unusual_array(GraphHandle& handle, int64_t uid, const Array& array, n
     refuse_buffer(subject + " is " + type.c_str() + ", and the tensor is " +
                   std::string(name_of(tensor->type)) + ": convert the array");
   }
-}
-
-void* address_of(nb::handle integer) {
-  void* address = PyLong_AsVoidPtr(integer.ptr());
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  return address;
 }
 
 /// Nothing for None, and for a tensor that has no uid because no graph uses it.
@@ -98,7 +93,8 @@ void add_buffer(GraphHandle& handle, int64_t uid, nb::handle object, Pack& pack)
     refuse_buffer("cannot read the " + class_of(object) + " given for tensor '" + tensor->name +
                   "' (uid " + std::to_string(uid) + "): " + array_kinds);
   }
-  if (!array->is_on_host || array->is_read_only || array->type == DataType::NOT_SET) {
+  if (!array->is_on_host || array->is_negated || array->type == DataType::NOT_SET ||
+      (array->is_read_only && is_written(handle, uid))) {
     check_unusual_array(handle, uid, *array, object);
   }
   pack.buffers.push_back({uid, array->data, array->size_bytes(), array->type});

@@ -202,8 +202,11 @@ void define_description(nb::class_<GraphHandle>& type) {
   type.def("validate", [](GraphHandle& self) {
     value_of(with_gil(self, [](Graph& graph) { return graph.validate(); }));
   });
-  type.def("build_operation_graph", [](GraphHandle& self) {
-    value_of(with_gil(self, [](Graph& graph) { return graph.build_operation_graph(); }));
+  type.def("build_operation_graph", [](GraphHandle& self, const nb::list& handles) {
+    std::vector<TensorPtr> declared;
+    for (const nb::handle handle : handles)
+      declared.push_back(nb::cast<TensorHandle&>(handle).tensor);
+    value_of(with_gil(self, [&](Graph& graph) { return graph.build_operation_graph(declared); }));
   });
   type.def("tensor_of_uid", [](GraphHandle& self, int64_t uid) {
     return TensorHandle{

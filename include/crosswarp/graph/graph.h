@@ -112,8 +112,9 @@ class Graph {
 
   /// Checks the graph, and fills in the dims, strides and types of the caller's own tensors.
   Outcome<> validate();
-  /// Validates, gives uids to tensors without one, and fixes the graph for planning.
-  Outcome<> build_operation_graph();
+  /// Validates, gives uids to tensors without one, and fixes the graph for planning. A pack may
+  /// list `declared` tensors that no node uses, so their uids are kept apart too.
+  Outcome<> build_operation_graph(const std::vector<TensorPtr>& declared = {});
 
   Outcome<> create_plans(const std::vector<Heuristic>& heuristics);
   /// An "engine" here is one way to run the whole graph.

@@ -42,6 +42,7 @@ def new_results(*ports: str) -> dict[str, Tensor]:
 
 class Nodes:
     _graph: Graph
+    _declared: list[Tensor]
 
     def tensor(
         self,
@@ -59,6 +60,7 @@ class Nodes:
         made = Tensor().set_dim(dim).set_stride(stride).set_data_type(data_type).set_name(name)
         made.set_is_virtual(is_virtual).set_is_pass_by_value(is_pass_by_value)
         made.set_ragged_offset(ragged_offset).set_reordering_type(reordering_type)
+        self._declared.append(made)
         return made if uid == -1 else made.set_uid(uid)
 
     _make_tensor = tensor
@@ -70,6 +72,7 @@ class Nodes:
             copy._copy_from(input)
             copy._uid = None
             copy._has_inferred_dims = copy._has_inferred_strides = False
+            self._declared.append(copy)
             return copy.set_name(name)
         dims, strides, data_type, _, is_on_host = _arrays.describe_elements(input)
         is_host_scalar = is_on_host and math.prod(dims) == 1

@@ -8,7 +8,7 @@ from crosswarp import _graph
 
 from . import _enums
 from ._enums import Enumeration, behavior_note, build_plan_policy, heur_mode, numerical_note
-from ._tensors import integer
+from ._tensors import integer, tensor
 
 
 class knob:
@@ -46,6 +46,7 @@ def _names(kind: type[Enumeration], members: Iterable[Enumeration], argument: st
 
 class Plans:
     _graph: _graph.Graph
+    _declared: list[tensor]
 
     def validate(self) -> None:
         """Checks the graph, and infers the dims, strides and types that are not set."""
@@ -53,7 +54,7 @@ class Plans:
 
     def build_operation_graph(self) -> None:
         """Gives a uid to each tensor without one, and fixes the graph for planning."""
-        self._graph.build_operation_graph()
+        self._graph.build_operation_graph(self._declared)
 
     def create_execution_plans(self, modes: Iterable[heur_mode]) -> None:
         """Lists plans, the best first."""

@@ -69,6 +69,7 @@ class pygraph(Activations, Operations, Convolutions, Norms, Attention, Plans):
         is_dynamic_shape_enabled: bool = False,
     ) -> None:
         self._graph = _graph.Graph()
+        self._declared = []
         self._handle = None
         types = (io_data_type, intermediate_data_type, compute_data_type)
         self._graph.set_context(

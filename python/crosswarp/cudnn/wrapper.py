@@ -23,6 +23,8 @@ _PASSED_ON = {
     "get_workspace_size_plan_at_index",
     "query_tensor_attributes_of_uid",
     "serialize",
+    "tensor",
+    "tensor_like",
     "to_dot",
     "to_svg",
 }
@@ -111,7 +113,6 @@ class Graph:
         self._of_array: dict[int, tuple[Callable[[], object], tensor]] = {}
         self._operands: dict[str, tensor] = {}
         self._results: dict[str, tensor] = {}
-        self._declared: list[tensor] = []
         self._node_names: set[str] = set()
         self._calls: collections.Counter[str] = collections.Counter()
 
@@ -149,15 +150,7 @@ class Graph:
             return method
         if name in _LIFE_CYCLE:
             raise RuntimeError(f"Graph builds and runs itself: to call {name}(), use a pygraph")
-        if name in ("tensor", "tensor_like"):
-            return functools.partial(self._declare, method)
         return functools.partial(self._add_operation, name)
-
-    def _declare(
-        self, method: Callable[..., tensor], /, *arguments: Any, **keywords: Any
-    ) -> tensor:
-        self._declared.append(method(*arguments, **keywords))
-        return self._declared[-1]
 
     def _add_operation(self, operation: str, /, *arguments: Any, **keywords: Any) -> Any:
         if self._is_built:
@@ -197,7 +190,7 @@ class Graph:
     @functools.cached_property
     def _names(self) -> dict[tensor, str]:
         """Each tensor of the built graph, with its name in messages and in the returned dict."""
-        used = (each for each in self._declared if each._uid is not None)
+        used = (each for each in self._entered()._declared if each._uid is not None)
         names = {each: each.get_name() or f"uid {each.get_uid()}" for each in used}
         for table in (self._operands, self._results):
             names.update((each, name) for name, each in reversed(table.items()))

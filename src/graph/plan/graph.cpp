@@ -1,7 +1,7 @@
 // Making a graph, up to the point where it can be planned.
 #include <fmt/format.h>
 
-#include <set>
+#include <map>
 
 #include "base/hash.h"
 #include "graph/formats/ir_json.h"
@@ -72,13 +72,20 @@ Outcome<> Graph::validate() {
   return {};
 }
 
-Outcome<> Graph::build_operation_graph() {
+Outcome<> Graph::build_operation_graph(const std::vector<TensorPtr>& declared) {
   state_->forget_plans();
   if (Outcome<> valid = validate(); !valid) return valid;
   const std::vector<TensorPtr> tensors = tensors_of(state_->ir.nodes);
-  std::set<int64_t> taken;
-  for (const TensorPtr& tensor : tensors) {
-    if (tensor->uid) taken.insert(*tensor->uid);
+  std::map<int64_t, const Tensor*> taken;
+  for (const std::vector<TensorPtr>* list : {&tensors, &declared}) {
+    for (const TensorPtr& tensor : *list) {
+      const std::optional<int64_t> uid = tensor->uid;
+      const Tensor* owner = uid ? taken.emplace(*uid, tensor.get()).first->second : tensor.get();
+      if (owner == tensor.get()) continue;
+      return plan::reported(
+          {ErrorCode::INVALID_VALUE, fmt::format("{} has the same uid as {}: give each its own",
+                                                 plan::label_of(*tensor), plan::label_of(*owner))});
+    }
   }
   int64_t next = 1;
   for (const TensorPtr& tensor : tensors) {
