@@ -4,8 +4,9 @@ const crosswarp::graph::Backend* crosswarp_backend() {
   using namespace crosswarp::graph;
   static const Backend backend = [] {
     Backend made{.device = cpu::describe_processor()};
-    for (const auto& engines : {cpu::attention_engines(), cpu::fused_api_engines(),
-                                cpu::onednn_engines(), cpu::vector_engines()}) {
+    // oneDNN has the first choice of a SWIGLU, which it fuses with the product before it.
+    for (const auto& engines : {cpu::attention_engines(), cpu::onednn_engines(),
+                                cpu::fused_api_engines(), cpu::vector_engines()}) {
       made.engines.insert(made.engines.end(), engines.begin(), engines.end());
     }
     return made;

@@ -82,16 +82,15 @@ Outcome<> check_selected_blocks(const Node& node, const Sequence& sequence, void
   return {};
 }
 
-/// What a block's largest magnitude is scaled to.
-double quantized_limit(DataType type) {
-  if (type == DataType::FP8_E5M2) return 128;
-  return type == DataType::FP8_E4M3 || type == DataType::FP4_E2M1 ? largest_finite(type) : 1;
-}
-
 }  // namespace
 
 double real_at(const Tensor* list, void* const* data, int64_t index) {
   return list ? load_element(list->type, data[list->slot], index * list->strides[0]) : 1;
+}
+
+double quantized_limit(DataType type) {
+  if (type == DataType::FP8_E5M2) return 128;
+  return type == DataType::FP8_E4M3 || type == DataType::FP4_E2M1 ? largest_finite(type) : 1;
 }
 
 BlockScale block_scale(double largest, double norm_const, DataType value_type,

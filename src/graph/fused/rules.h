@@ -20,6 +20,9 @@ constexpr int64_t value_column(int64_t column, int64_t block_columns) {
   return column / block_columns * 2 * block_columns + column % block_columns;
 }
 
+/// What a block's largest magnitude is scaled to, or just below.
+double quantized_limit(DataType type);
+
 struct BlockScale {
   double scale;   ///< As the scale's type holds it.
   double factor;  ///< What the block's values are multiplied by.
