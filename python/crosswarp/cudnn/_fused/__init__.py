@@ -1,0 +1,1 @@
+"""What the fused APIs share: how their arrays become the tensors of a graph."""
