@@ -34,7 +34,7 @@ Outcome<Primitive> Primitive::of(const Product&, int) { return availability().er
 Outcome<Primitive> Primitive::reorder(const Format&, const Format&, int) {
   return availability().error();
 }
-bool Primitive::run(std::span<const void* const>, std::byte*) const { return false; }
+bool Primitive::run(std::initializer_list<const void*>, std::byte*) const { return false; }
 
 #else
 
@@ -112,30 +112,15 @@ Format owned(dnnl_memory_desc_t format) {
   return format ? Format(format, Destroyer<dnnl_memory_desc_destroy>{}) : nullptr;
 }
 
-bool append(dnnl_post_ops_t list, const PostOp& op) {
-  constexpr dnnl_alg_kind_t algorithms[] = {
-      dnnl_binary_add,        dnnl_binary_sub,       dnnl_binary_mul,       dnnl_binary_div,
-      dnnl_eltwise_linear,    dnnl_eltwise_relu,     dnnl_eltwise_clip,     dnnl_eltwise_elu,
-      dnnl_eltwise_swish,     dnnl_eltwise_logistic, dnnl_eltwise_tanh,     dnnl_eltwise_gelu_erf,
-      dnnl_eltwise_gelu_tanh, dnnl_eltwise_abs,      dnnl_eltwise_hardswish};
-  const dnnl_alg_kind_t algorithm = algorithms[static_cast<int>(op.kind)];
-  if (op.operand.dims.empty()) {
-    return dnnl_post_ops_append_eltwise(list, algorithm, op.alpha, op.beta) == dnnl_success;
-  }
-  return dnnl_post_ops_append_binary(list, algorithm, format_of(op.operand).get()) == dnnl_success;
-}
-
-Attributes attributes_with(const std::vector<PostOp>& post_ops) {
+Attributes attributes_of(const Product& product) {
   dnnl_primitive_attr_t raw_attributes = nullptr;
   dnnl_primitive_attr_create(&raw_attributes);
   Attributes attributes(raw_attributes);
   dnnl_post_ops_t raw_list = nullptr;
   dnnl_post_ops_create(&raw_list);
   const PostOps list(raw_list);
-  if (!attributes || !list || post_ops.size() > Primitive::max_post_ops) return nullptr;
-  for (const PostOp& op : post_ops) {
-    if (!append(raw_list, op)) return nullptr;
-  }
+  if (!attributes || !list) return nullptr;
+  if (product.adds_to_result) dnnl_post_ops_append_sum(raw_list, 1, 0, dnnl_data_type_undef);
   dnnl_primitive_attr_set_post_ops(raw_attributes, raw_list);
   dnnl_primitive_attr_set_scratchpad_mode(raw_attributes, dnnl_scratchpad_mode_user);
   // Otherwise ONEDNN_DEFAULT_FPMATH_MODE could round the inputs, against the plan's notes.
@@ -148,13 +133,10 @@ dnnl_status_t describe_product(dnnl_primitive_desc_t* made, const Product& produ
   const Format first = format_of(product.first);
   const Format second = format_of(product.second);
   const Format result = format_of(product.result);
-  const Format bias = format_of(product.bias);
-  if (!first || !second || !result || (!bias && !product.bias.dims.empty())) {
-    return dnnl_invalid_arguments;
-  }
+  if (!first || !second || !result) return dnnl_invalid_arguments;
   if (product.op == Op::MATMUL) {
     return dnnl_matmul_primitive_desc_create(made, host_engine(), first.get(), second.get(),
-                                             bias.get(), result.get(), attributes);
+                                             nullptr, result.get(), attributes);
   }
 
   dnnl_dims_t stride = {}, gaps = {}, pre = {}, post = {};
@@ -167,7 +149,7 @@ dnnl_status_t describe_product(dnnl_primitive_desc_t* made, const Product& produ
   const auto forward = [&](dnnl_primitive_desc_t* to, dnnl_prop_kind_t phase, const Format& x,
                            const Format& w, const Format& y) {
     return dnnl_convolution_forward_primitive_desc_create(
-        to, host_engine(), phase, dnnl_convolution_direct, x.get(), w.get(), bias.get(), y.get(),
+        to, host_engine(), phase, dnnl_convolution_direct, x.get(), w.get(), nullptr, y.get(),
         stride, gaps, pre, post, attributes);
   };
   if (product.op == Op::CONV_FPROP) {
@@ -190,19 +172,17 @@ dnnl_status_t describe_product(dnnl_primitive_desc_t* made, const Product& produ
       first.get(), stride, gaps, pre, post, raw_hint, attributes);
 }
 
-std::vector<int> roles_in(const Product& product) {
-  std::vector<int> roles = {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST};
-  if (product.op == Op::CONV_DGRAD) {
-    roles = {DNNL_ARG_DIFF_DST, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_SRC};
-  } else if (product.op == Op::CONV_WGRAD) {
-    roles = {DNNL_ARG_DIFF_DST, DNNL_ARG_SRC, DNNL_ARG_DIFF_WEIGHTS};
-  }
-  if (!product.bias.dims.empty()) roles.push_back(DNNL_ARG_BIAS);
-  for (int i = 0; i < std::ssize(product.post_ops); ++i) {
-    if (product.post_ops[i].operand.dims.empty()) continue;
-    roles.push_back(DNNL_ARG_ATTR_MULTIPLE_POST_OP(i) | DNNL_ARG_SRC_1);
-  }
-  return roles;
+std::vector<int> roles_in(Op op) {
+  if (op == Op::CONV_DGRAD) return {DNNL_ARG_DIFF_DST, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_SRC};
+  if (op == Op::CONV_WGRAD) return {DNNL_ARG_DIFF_DST, DNNL_ARG_SRC, DNNL_ARG_DIFF_WEIGHTS};
+  return {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST};
+}
+
+/// oneDNN's name for a layout with a column block.
+dnnl_format_tag_t blocked_tag(const Layout& layout) {
+  const bool is_wide = layout.column_block == 64;
+  if (layout.type == DataType::FLOAT) return is_wide ? dnnl_BA16a64b : dnnl_BA16a32b;
+  return is_wide ? dnnl_BA16a64b2a : dnnl_BA16a32b2a;
 }
 
 Failure refusal(dnnl_status_t status) {
@@ -277,7 +257,9 @@ Format format_of(const Layout& layout) {
   std::ranges::copy(layout.dims, dims);
   std::ranges::copy(layout.strides, strides);
   dnnl_memory_desc_t made = nullptr;
-  if (layout.strides.empty()) {
+  if (layout.column_block != 0) {
+    dnnl_memory_desc_create_with_tag(&made, rank, dims, type, blocked_tag(layout));
+  } else if (layout.strides.empty()) {
     dnnl_memory_desc_create_with_tag(&made, rank, dims, type, dnnl_format_tag_any);
   } else {
     dnnl_memory_desc_create_with_strides(&made, rank, dims, type, strides);
@@ -294,12 +276,12 @@ size_t size_bytes(const Format& format) { return dnnl_memory_desc_get_size(forma
 Outcome<Primitive> Primitive::of(const Product& product, int threads) {
   if (const Outcome<> available = availability(); !available) return available.error();
   const ThreadCount count(threads);
-  const Attributes attributes = attributes_with(product.post_ops);
+  const Attributes attributes = attributes_of(product);
   if (!attributes) return refusal(dnnl_invalid_arguments);
   dnnl_primitive_desc_t raw = nullptr;
   const dnnl_status_t status = describe_product(&raw, product, attributes.get());
   if (status != dnnl_success) return refusal(status);
-  return PrimitiveMaker::make(Descriptor(raw), roles_in(product), threads);
+  return PrimitiveMaker::make(Descriptor(raw), roles_in(product.op), threads);
 }
 
 Outcome<Primitive> Primitive::reorder(const Format& from, const Format& to, int threads) {
@@ -307,18 +289,18 @@ Outcome<Primitive> Primitive::reorder(const Format& from, const Format& to, int 
   const ThreadCount count(threads);
   dnnl_primitive_desc_t raw = nullptr;
   const dnnl_status_t status = dnnl_reorder_primitive_desc_create(
-      &raw, from.get(), host_engine(), to.get(), host_engine(), attributes_with({}).get());
+      &raw, from.get(), host_engine(), to.get(), host_engine(), attributes_of({}).get());
   if (status != dnnl_success) return refusal(status);
   return PrimitiveMaker::make(Descriptor(raw), {DNNL_ARG_FROM, DNNL_ARG_TO}, threads);
 }
 
-bool Primitive::run(std::span<const void* const> addresses, std::byte* scratch) const {
-  constexpr size_t max_arguments = 5 + max_post_ops;
+bool Primitive::run(std::initializer_list<const void*> addresses, std::byte* scratch) const {
+  constexpr size_t max_arguments = 4;
   std::array<Memory, max_arguments> memories;
   std::array<dnnl_exec_arg_t, max_arguments> arguments{};
   for (size_t i = 0; i < arguments_.size(); ++i) {
     const auto& [role, format] = arguments_[i];
-    void* address = role == DNNL_ARG_SCRATCHPAD ? scratch : const_cast<void*>(addresses[i]);
+    void* address = role == DNNL_ARG_SCRATCHPAD ? scratch : const_cast<void*>(addresses.begin()[i]);
     dnnl_memory_t memory = nullptr;
     if (dnnl_memory_create(&memory, format.get(), host_engine(), address) != dnnl_success) {
       return false;

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <initializer_list>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -29,6 +28,9 @@ struct Layout {
   DataType type = DataType::NOT_SET;
   Dims dims;
   Dims strides;
+  /// If 32 or 64, the strides are ignored: it is a matrix that lies in blocks of so many columns,
+  /// one after another. Within a block, the bfloat16s of each two rows alternate.
+  int64_t column_block = 0;
 };
 
 /// oneDNN's form of a layout, which may be blocked.
@@ -39,31 +41,6 @@ Format format_of(const Layout& layout);
 bool is_same(const Format& a, const Format& b);
 size_t size_bytes(const Format& format);
 
-/// A step that a product takes on each element x of its result, while that is still a float.
-struct PostOp {
-  enum class Kind : uint8_t {
-    ADD,  ///< These four have an operand.
-    SUB,
-    MUL,
-    DIV,
-    LINEAR,  ///< alpha * x + beta
-    RELU,    ///< With the slope alpha.
-    CLIP,    ///< To [alpha, beta].
-    ELU,
-    SWISH,
-    SIGMOID,
-    TANH,
-    GELU,
-    GELU_TANH,
-    ABS,
-    HARDSWISH
-  };
-  Kind kind;
-  float alpha = 0;
-  float beta = 0;
-  Layout operand;
-};
-
 struct Window {
   Dims stride, dilation, pre_padding, post_padding;
 };
@@ -73,9 +50,8 @@ struct Window {
 struct Product {
   Op op = Op::MATMUL;
   Layout first, second, result;
-  Layout bias;  ///< None, if it has no dims.
   Window window;
-  std::vector<PostOp> post_ops;
+  bool adds_to_result = false;
 };
 
 /// Compiled code for fixed layouts and a fixed number of threads. One of a single thread may run
@@ -86,13 +62,10 @@ class Primitive {
   /// Copies and converts.
   static Outcome<Primitive> reorder(const Format& from, const Format& to, int threads);
 
-  /// A product's arguments are the two operands, the result, the bias if any, and the operands of
-  /// the post-ops. A reorder's are the source and the destination.
+  /// A product's arguments are the two operands and the result. A reorder's are the source and the
+  /// destination.
   const Format& format(size_t argument) const { return arguments_[argument].format; }
-  [[nodiscard]] bool run(std::span<const void* const> addresses, std::byte* scratch) const;
-  [[nodiscard]] bool run(std::initializer_list<const void*> addresses, std::byte* scratch) const {
-    return run({addresses.begin(), addresses.size()}, scratch);
-  }
+  [[nodiscard]] bool run(std::initializer_list<const void*> addresses, std::byte* scratch) const;
 
   /// A multiple of 64.
   size_t scratch_bytes() const { return scratch_bytes_; }
@@ -100,8 +73,6 @@ class Primitive {
   const std::string& routine() const { return routine_; }
   /// Whether the routine is one of oneDNN's plain loops.
   bool is_slow() const { return routine_.find("ref") != std::string::npos; }
-
-  static constexpr size_t max_post_ops = 8;
 
  private:
   friend struct PrimitiveMaker;
