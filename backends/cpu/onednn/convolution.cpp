@@ -155,7 +155,8 @@ struct Parts {
 Outcome<Parts> make_parts(const Convolution& convolution, Product product, const Setup& setup) {
   const bool is_wgrad = convolution.node.op == Op::CONV_WGRAD;
   const DataType filter_type = is_wgrad ? DataType::FLOAT : setup.type;
-  (is_wgrad ? product.result : product.second) = {filter_type, grouped_taps(convolution).dims};
+  Layout& taps = is_wgrad ? product.result : product.second;
+  taps = {filter_type, grouped_taps(convolution).dims};
   product.op = convolution.node.op;
   product.window = convolution.window;
   Outcome<Primitive> primitive = Primitive::of(product, setup.threads);

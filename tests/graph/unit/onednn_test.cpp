@@ -74,7 +74,8 @@ void finish(GraphBuilder& g, Dice& dice, TensorPtr x, const Dims& dims, size_t c
     bias[channel_axis] = dims[channel_axis];
     x = g.pointwise(Mode::ADD, {x, g.input(bias)});
     if (dice.one_in(4)) g.output(x, FLOAT, dice.strides(dims, other_fastest));
-    if (dice.one_in(2)) x = g.pointwise(Mode::SUB, {g.input(dims, dice.strides(dims, other_fastest)), x});
+    if (dice.one_in(2))
+      x = g.pointwise(Mode::SUB, {g.input(dims, dice.strides(dims, other_fastest)), x});
     x = g.pointwise(dice.of({Mode::RELU_FWD, Mode::GELU_FWD}), {x});
   }
   g.output(x, size_in_bits(type) == 16 ? type : FLOAT, dice.strides(dims, other_fastest));
@@ -204,7 +205,8 @@ TEST(OnednnProducts, IntegerSumsStayExactPastTwoToThe24) {
 TEST(OnednnProducts, AFusedReluKeepsNan) {
   GraphBuilder g;
   const TensorPtr x = g.fill_with(g.input({1, 1, 2, 2}), {NAN, 1, 1, 1});
-  const TensorPtr y = g.output(g.pointwise(Mode::RELU_FWD, {convolve_3x3(g, x, g.input({1, 1, 3, 3}))}));
+  const TensorPtr y =
+      g.output(g.pointwise(Mode::RELU_FWD, {convolve_3x3(g, x, g.input({1, 1, 3, 3}))}));
   const TensorPtr c = g.output(g.pointwise(Mode::RELU_FWD, {matmul(g, x, x)}));
   const Outcome<Results> run = g.run("cpu");
   ASSERT_TRUE(run);
