@@ -23,6 +23,15 @@ void load(Matrix from) {
                : "memory");
 }
 
+/// Leaves the first-level cache to the scores.
+template <int tile>
+void stream(Matrix from) {
+  asm volatile("tileloaddt1 (%0,%1,4), %%tmm%c2"
+               :
+               : "r"(from.data), "r"(from.stride), "i"(tile)
+               : "memory");
+}
+
 template <int tile>
 void store(Matrix to) {
   asm volatile("tilestored %%tmm%c2, (%0,%1,4)"
@@ -36,33 +45,37 @@ void add_product() {
   asm volatile("tdpbf16ps %%tmm%c2, %%tmm%c1, %%tmm%c0" : : "i"(sum), "i"(left), "i"(right));
 }
 
-/// A granule each way: four tiles of sums, from two of each operand.
-void multiply_block(Matrix a, Panels b, Matrix c, int64_t words, Into into) {
+/// Tiles have no spare copies, so storing one holds up its next use. Each tile of sums is
+/// therefore stored only when the next block needs it, behind the products of the others.
+template <int tile>
+[[gnu::always_inline]] inline void exchange_sums(Matrix finished, Matrix next, Into into) {
+  constexpr int64_t row = int64_t{tile / 2} * tile_rows;
+  constexpr int64_t word = tile % 2 * tile_words;
+  if (finished.data) store<tile>(finished.at(row, word));
+  if (!next.data) return;
   if (into == Into::ADD) {
-    load<0>(c);
-    load<1>(c.at(0, tile_words));
-    load<2>(c.at(tile_rows, 0));
-    load<3>(c.at(tile_rows, tile_words));
+    load<tile>(next.at(row, word));
   } else {
-    zero<0>();
-    zero<1>();
-    zero<2>();
-    zero<3>();
+    zero<tile>();
   }
+}
+
+/// A granule each way: four tiles of sums, from two of each operand.
+void multiply_block(Matrix a, Panels b, Matrix c, int64_t words, Into into, Matrix finished) {
   for (int64_t word = 0; word < words; word += tile_words) {
     load<4>(a.at(0, word));
-    load<6>({b.at(word, 0).data, panel_width});
+    stream<6>({b.at(word, 0).data, panel_width});
+    if (word == 0) exchange_sums<0>(finished, c, into);
     add_product<0, 4, 6>();
-    load<7>({b.at(word, panel_width).data, panel_width});
+    stream<7>({b.at(word, panel_width).data, panel_width});
+    if (word == 0) exchange_sums<1>(finished, c, into);
     add_product<1, 4, 7>();
     load<5>(a.at(tile_rows, word));
+    if (word == 0) exchange_sums<2>(finished, c, into);
     add_product<2, 5, 6>();
+    if (word == 0) exchange_sums<3>(finished, c, into);
     add_product<3, 5, 7>();
   }
-  store<0>(c);
-  store<1>(c.at(0, tile_words));
-  store<2>(c.at(tile_rows, 0));
-  store<3>(c.at(tile_rows, tile_words));
 }
 
 }  // namespace
@@ -70,11 +83,17 @@ void multiply_block(Matrix a, Panels b, Matrix c, int64_t words, Into into) {
 
 void multiply_with_amx(const Product& product) {
   const auto [a, b, c, rows, columns, words, into] = product;
+  Matrix finished;
   for (int64_t row = 0; row < rows; row += granule) {
     for (int64_t column = 0; column < columns; column += granule) {
-      amx::multiply_block(a.at(row, 0), b.at(0, column), c.at(row, column), words, into);
+      amx::multiply_block(a.at(row, 0), b.at(0, column), c.at(row, column), words, into, finished);
+      finished = c.at(row, column);
     }
   }
+  amx::exchange_sums<0>(finished, {}, into);
+  amx::exchange_sums<1>(finished, {}, into);
+  amx::exchange_sums<2>(finished, {}, into);
+  amx::exchange_sums<3>(finished, {}, into);
 }
 
 void configure_amx() {

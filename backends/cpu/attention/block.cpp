@@ -39,8 +39,7 @@ void Block::pack_row(const View& view, int64_t head, int64_t index, float* to) c
   }
   Bf16* const halves = reinterpret_cast<Bf16*>(to);
   if (view.type() == DataType::BFLOAT16 && view.column_stride() == 1) {
-    std::memcpy(halves, static_cast<const Bf16*>(view.data()) + view.offset(batch_, head, index),
-                size * sizeof(Bf16));
+    std::memcpy(halves, view.address(batch_, head, index), size * sizeof(Bf16));
   } else {
     view.read(batch_, head, index, {0, size}, spare_);
     problem_.runs.write(DataType::BFLOAT16, halves, 0, 1, size, spare_);
@@ -50,6 +49,7 @@ void Block::pack_row(const View& view, int64_t head, int64_t index, float* to) c
 
 void Block::pack_rows(const View& view, Matrix to) const {
   for (int64_t row = 0; row < rows_; ++row) {
+    prefetch_after(view, row);
     pack_row(view, queries_[row].head, queries_[row].index, to.row(row));
   }
   std::fill(to.row(rows_), to.row(round_up(rows_, granule)), 0.0F);
@@ -59,11 +59,13 @@ void Block::pack_keys(const View& view, int64_t tile, Panels as_columns, Panels 
   const int64_t columns = round_up(view.width(), granule);
   const int64_t words = problem_.words(columns);
   const Span wanted = keys().within({tile, tile + problem_.tile_keys});
+  const int64_t end = keys().end;
   const Span padded = wanted.widened(granule);
   for (int64_t first = padded.begin; first < padded.end; first += granule) {
     for (int64_t key = first; key < first + granule; ++key) {
       float* const row = staged_.row(key - first);
       if (key >= wanted.begin && key < wanted.end) {
+        if (key + prefetch_rows < end) view.prefetch(batch_, queries_[0].head, key + prefetch_rows);
         pack_row(view, queries_[0].head, key, row);
       } else {
         std::fill_n(row, words, 0.0F);
@@ -77,6 +79,13 @@ void Block::pack_keys(const View& view, int64_t tile, Panels as_columns, Panels 
       problem_.tiles.to_panels(staged_, columns, as_depth.at(problem_.words(first - tile), 0));
     }
   }
+}
+
+KeyRows Block::locate_keys(const View& view, Span wanted, const void** starts) const {
+  const Span listed = keys().within({wanted.begin, wanted.end + prefetch_rows});
+  view.locate(batch_, queries_[0].head, listed, starts);
+  std::fill(starts + listed.size(), starts + wanted.size() + prefetch_rows, starts[0]);
+  return {view.type(), starts, wanted.size(), view.width()};
 }
 
 bool Block::is_in_kept_block(const Query& query, int64_t key) const {

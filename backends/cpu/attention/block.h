@@ -36,11 +36,21 @@ class Block {
   Span keys() const { return {queries_[0].visible.begin, queries_[rows_ - 1].visible.end}; }
   Matrix packed_queries() const { return q_; }
 
+  /// For a loop over the block's rows of a tensor, which has come to `row`.
+  void prefetch_after(const View& view, int64_t row) const {
+    if (row + prefetch_rows >= rows_) return;
+    const Query& ahead = queries_[row + prefetch_rows];
+    view.prefetch(batch_, ahead.head, ahead.index);
+  }
+
   /// The block's rows of a tensor, as a left operand. The last strip is filled up with zeros.
   void pack_rows(const View& view, Matrix to) const;
   /// The rows of K or V in a tile, as right operands: with a column for each key, and with the keys
   /// along the depth. Either may be left out.
   void pack_keys(const View& view, int64_t tile, Panels as_columns, Panels as_depth) const;
+
+  /// Lists the addresses of rows of K or V in `starts`.
+  KeyRows locate_keys(const View& view, Span wanted, const void** starts) const;
 
   /// `tile` is its first key. The strip's `keys` are empty if it can be skipped.
   Strip strip(int64_t first_row, int64_t tile) const;

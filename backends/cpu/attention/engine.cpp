@@ -10,7 +10,7 @@ namespace {
 constexpr int64_t most_block_rows = 2048;
 constexpr int64_t most_tile_keys = 512;
 /// A block's packed rows and sums should stay in a core's second-level cache.
-constexpr int64_t block_bytes = 640 << 10;
+constexpr int64_t block_bytes = 768 << 10;
 
 bool fits_bf16(DataType type) {
   return type == DataType::BFLOAT16 || type == DataType::FP8_E4M3 || type == DataType::FP8_E5M2;
@@ -66,11 +66,20 @@ Outcome<> check(const Node& node) {
 /// where FP8 has rounded those already.
 Form best_form(const Node& node, Isa isa) {
   const auto is_coarse = [](const Tensor* tensor) { return fits_bf16(tensor->type); };
-  if (isa < Isa::AVX512_BF16 || !std::ranges::all_of(matrices_of(node.inputs), is_coarse) ||
+  if (isa < Isa::AVX512_BF16 || is_decoding(node) ||
+      !std::ranges::all_of(matrices_of(node.inputs), is_coarse) ||
       !(node.input("Descale_Q") || std::ranges::all_of(matrices_of(node.outputs), is_coarse))) {
     return Form::FLOATS;
   }
   return isa == Isa::AMX ? Form::BF16_AMX : Form::BF16_DOT;
+}
+
+/// Intel's processors multiply floats faster than pairs of bfloat16s, outside AMX.
+Form default_form(Form best) {
+#if defined(__x86_64__)
+  if (best == Form::BF16_DOT && __builtin_cpu_is("intel")) return Form::FLOATS;
+#endif
+  return best;
 }
 
 /// Where dBias is summed over the keys, ranges of keys cannot be tasks.
@@ -90,7 +99,8 @@ bool gains_by_splitting(const Node& node, const Shape& shape) {
 Settings default_settings(const Node& node, Form form) {
   const Shape shape(node);
   const bool is_forward = node.op == Op::SDPA;
-  Settings settings{form, most_block_rows, is_forward ? 256 : 128, gains_by_splitting(node, shape)};
+  Settings settings{form, most_block_rows, is_forward || form == Form::BF16_AMX ? 256 : 128,
+                    gains_by_splitting(node, shape)};
   const int64_t element_bytes = form == Form::FLOATS ? 4 : 2;
   const int64_t row_bytes =
       is_forward ? shape.qk_size * element_bytes + shape.v_size * 4
@@ -111,7 +121,8 @@ Settings default_settings(const Node& node, Form form) {
   return settings;
 }
 
-std::vector<KnobChoices> alternatives_to(const Settings& settings, const Node& node) {
+std::vector<KnobChoices> alternatives_for(const Node& node, Form best) {
+  const Settings settings = default_settings(node, default_form(best));
   std::vector<KnobChoices> alternatives;
   const int64_t keys = settings.tile_keys;
   if (keys > key_step) alternatives.push_back({{KnobType::TILE_N, keys / 2}});
@@ -124,8 +135,10 @@ std::vector<KnobChoices> alternatives_to(const Settings& settings, const Node& n
   if (can_split_heads(node) && backward_units(node) < int64_t{2} * thread_count()) {
     alternatives.push_back({{KnobType::SPLIT_COLS, settings.splits_heads ? 0 : 1}});
   }
-  // Some processors multiply floats faster than pairs of bfloat16s.
-  if (settings.form == Form::BF16_DOT) alternatives.push_back({{KnobType::KERNEL_CFG, 0}});
+  if (best == Form::BF16_DOT) {
+    const Form other = settings.form == best ? Form::FLOATS : best;
+    alternatives.push_back({{KnobType::KERNEL_CFG, static_cast<int64_t>(other)}});
+  }
   return alternatives;
 }
 
@@ -145,7 +158,7 @@ class TiledAttention final : public Engine {
       claim.knobs.push_back({KnobType::KERNEL_CFG, 0, static_cast<int64_t>(form), 1});
     }
     if (can_split_heads(node)) claim.knobs.push_back({KnobType::SPLIT_COLS, 0, 1, 1});
-    claim.alternatives = alternatives_to(default_settings(node, form), node);
+    claim.alternatives = alternatives_for(node, form);
     if (form == Form::BF16_AMX) claim.numerical_notes = {NumericalNote::TENSOR_CORE};
     return claim;
   }
@@ -158,9 +171,9 @@ class TiledAttention final : public Engine {
       return choice == choices.end() ? otherwise : choice->second;
     };
     const Isa isa = chosen_isa();
-    const auto best = static_cast<int64_t>(best_form(node, isa));
-    const auto form = static_cast<Form>(std::min(chosen(KnobType::KERNEL_CFG, best), best));
-    Settings settings = default_settings(node, form);
+    const Form best = best_form(node, isa);
+    const int64_t form = chosen(KnobType::KERNEL_CFG, static_cast<int64_t>(default_form(best)));
+    Settings settings = default_settings(node, std::min(static_cast<Form>(form), best));
     settings.block_rows = chosen(KnobType::TILE_M, settings.block_rows);
     settings.tile_keys = chosen(KnobType::TILE_N, settings.tile_keys);
     settings.splits_heads =

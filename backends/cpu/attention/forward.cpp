@@ -50,7 +50,8 @@ class Worker {
         float_weights_(arena.matrix(granule, problem.tile_keys)),
         running_{arena.take<float>(problem.block_rows), arena.matrix(problem.block_rows, max_lanes),
                  arena.matrix(problem.block_rows, problem.v_columns), problem.v_columns},
-        maxima_(arena.take<float>(problem.block_rows)) {}
+        maxima_(arena.take<float>(problem.block_rows)),
+        key_starts_(arena.take<const void*>(problem.tile_keys + prefetch_rows)) {}
 
   Amax run(const Operands& operands, const Results& results, int64_t batch, int64_t first_head,
            Span queries) {
@@ -64,13 +65,13 @@ class Worker {
     block_.begin(operands, batch, first_head, queries);
     adjusts_ = operands.adjusts_scores || operands.is_fp8;
     scale_ = adjusts_ ? 1 : operands.score_scale;
-    const int64_t rows = round_up(block_.rows(), granule);
+    const int64_t rows = round_up(block_.rows(), problem_.decodes ? decoding_rows : granule);
     std::fill_n(running_.peaks, rows, -HUGE_VALF);
     std::fill_n(maxima_, rows, -HUGE_VALF);
     std::fill(running_.sums.data, running_.sums.row(rows), 0.0F);
     std::fill(running_.outputs.data, running_.outputs.row(rows), 0.0F);
     // Products run over the rows that fill up a strip, and those must hold ordinary numbers.
-    if (rows > block_.rows()) std::fill(weights_.data, weights_.row(granule), 0.0F);
+    if (rows > block_.rows()) std::fill(weights_.data, weights_.row(std::min(rows, granule)), 0.0F);
 
     if (operands.is_fp8) {
       sweep(Sweep::SOFTMAX);
@@ -98,31 +99,51 @@ class Worker {
     const int64_t step = problem_.tile_keys;
     for (int64_t tile = keys.begin / step * step; tile < keys.end; tile += step) {
       if (!block_.sees(tile)) continue;
-      block_.pack_keys(operands_->k, tile, k_, {});
-      if (kind != Sweep::SOFTMAX) block_.pack_keys(operands_->v, tile, {}, v_);
+      if (!problem_.decodes) {
+        block_.pack_keys(operands_->k, tile, k_, {});
+        if (kind != Sweep::SOFTMAX) block_.pack_keys(operands_->v, tile, {}, v_);
+      }
       for (int64_t row = 0; row < block_.rows(); row += granule) {
         const Strip strip = block_.strip(row, tile);
-        if (!strip.keys.empty()) attend(kind, strip, strip.keys.begin - tile);
+        if (!strip.keys.empty()) attend(kind, strip, tile);
       }
     }
   }
 
-  /// `column` is the place of the strip's first key in the tile.
-  void attend(Sweep kind, const Strip& strip, int64_t column) {
-    const int64_t columns = strip.keys.size();
-    problem_.tiles.multiply({block_.packed_queries().at(strip.first_row, 0), k_.at(0, column),
-                             scores_, strip.rows, columns, problem_.depth(problem_.qk_size),
-                             Into::REPLACE});
+  void attend(Sweep kind, const Strip& strip, int64_t tile) {
+    multiply_keys(strip, tile);
     complete_scores(strip);
     if (kind == Sweep::ROUNDED_VALUES) {
       round_probabilities(strip);
     } else {
       weigh(strip);
     }
-    if (kind == Sweep::SOFTMAX) return;
-    problem_.tiles.multiply({weights_, v_.at(problem_.words(column), 0),
-                             running_.outputs.at(strip.first_row, 0), strip.rows,
-                             problem_.v_columns, problem_.words(columns), Into::ADD});
+    if (kind != Sweep::SOFTMAX) add_values(strip, tile);
+  }
+
+  void multiply_keys(const Strip& strip, int64_t tile) {
+    const Matrix queries = block_.packed_queries().at(strip.first_row, 0);
+    if (problem_.decodes) {
+      const Span keys = strip.keys.within(block_.keys());
+      return decoding_kernels_for(problem_.isa)
+          .score(block_.locate_keys(operands_->k, keys, key_starts_), strip.rows, queries,
+                 scores_.at(0, keys.begin - strip.keys.begin));
+    }
+    problem_.tiles.multiply({queries, k_.at(0, strip.keys.begin - tile), scores_, strip.rows,
+                             strip.keys.size(), problem_.depth(problem_.qk_size), Into::REPLACE});
+  }
+
+  void add_values(const Strip& strip, int64_t tile) {
+    const Matrix sums = running_.outputs.at(strip.first_row, 0);
+    if (problem_.decodes) {
+      const Span keys = strip.keys.within(block_.keys());
+      return decoding_kernels_for(problem_.isa)
+          .add_values(block_.locate_keys(operands_->v, keys, key_starts_), strip.rows,
+                      weights_.at(0, keys.begin - strip.keys.begin), sums);
+    }
+    problem_.tiles.multiply({weights_, v_.at(problem_.words(strip.keys.begin - tile), 0), sums,
+                             strip.rows, problem_.v_columns, problem_.words(strip.keys.size()),
+                             Into::ADD});
   }
 
   void complete_scores(const Strip& strip) {
@@ -193,6 +214,7 @@ class Worker {
     const RowKernels& kernels = problem_.rows;
     const int64_t batch = block_.batch();
     const Query& query = block_.query(row);
+    block_.prefetch_after(results.o, row);
     const Denominator total = denominator(row);
     float* const o = running_.outputs.row(row);
     if (operands_->is_fp8) {
@@ -219,6 +241,7 @@ class Worker {
   Matrix scores_, weights_, float_weights_;
   RunningSoftmax running_;
   float* maxima_;
+  const void** key_starts_;
   const Operands* operands_ = nullptr;
   const Results* results_ = nullptr;
   bool adjusts_ = false;

@@ -118,6 +118,8 @@ void GradientWorker::run_block(int64_t batch, int64_t first_head, Span queries) 
   std::fill_n(deltas_, padded_rows, 0.0F);
   for (int64_t row = 0; row < rows; ++row) {
     const Query& query = block_.query(row);
+    block_.prefetch_after(operands.o, row);
+    block_.prefetch_after(operands.d_o, row);
     const float statistic = operands.stats.at(batch, query.head, query.index);
     if (statistic == -HUGE_VALF || query.visible.empty()) continue;
     // Rounding to bfloat16 by addition would carry some NaNs over into zero.
@@ -141,6 +143,7 @@ void GradientWorker::run_block(int64_t batch, int64_t first_head, Span queries) 
 
   for (int64_t row = 0; task_.finds_dq && row < rows; ++row) {
     const Query& query = block_.query(row);
+    block_.prefetch_after(operands.dq.view, row);
     write_row(operands.dq, batch, query.head, query.index, dq_sums_.row(row), amax_.dq);
   }
 }
@@ -280,6 +283,7 @@ void GradientWorker::write_keys(const GradientResult& result, float* sums, int64
                                spare_rows_.at(0, column));
     }
     for (int64_t key = first; key < std::min(first + key_step, keys.end); ++key) {
+      if (key + prefetch_rows < keys.end) result.view.prefetch(batch, head, key + prefetch_rows);
       write_row(result, batch, head, key, spare_rows_.row(key - first), amax);
     }
   }

@@ -39,6 +39,8 @@ View::View(const Problem& problem, const Call& call, std::string_view port)
     strides_[axis] = tensor_->dims[axis] == 1 ? 0 : tensor_->strides[axis];
   }
   heads_per_own_ = problem.heads / tensor_->dims[1];
+  element_bytes_ = size_in_bits(type()) / 8;
+  if (strides_[3] == 1) row_bytes_ = width() * element_bytes_;
 }
 
 int64_t View::ragged_start(const Tensor& tensor, int64_t batch) const {
@@ -53,6 +55,17 @@ int64_t View::paged_offset(int64_t batch, int64_t row) const {
       (table.ragged_offset ? ragged_start(table, batch) : batch * table.strides[0]);
   return load_integer(table.type, call_[table], entry) * strides_[0] +
          row % page_size * strides_[2];
+}
+
+void View::locate(int64_t batch, int64_t head, Span rows, const void** starts) const {
+  const int64_t step = strides_[2] * element_bytes_;
+  for (int64_t first = rows.begin; first < rows.end;) {
+    const int64_t page_end = page_table_ ? round_up(first + 1, tensor_->dims[2]) : rows.end;
+    const int64_t count = std::min(page_end, rows.end) - first;
+    const char* const start = address(batch, head, first);
+    for (int64_t n = 0; n < count; ++n) *starts++ = start + n * step;
+    first += count;
+  }
 }
 
 float View::at(int64_t batch, int64_t head, int64_t row, int64_t column) const {

@@ -17,7 +17,6 @@ class View {
   DataType type() const { return tensor_->type; }
   int64_t width() const { return tensor_->dims[3]; }
   int64_t column_stride() const { return strides_[3]; }
-  const void* data() const { return data_; }
 
   /// In elements.
   int64_t offset(int64_t batch, int64_t head, int64_t row) const {
@@ -25,6 +24,23 @@ class View {
     if (page_table_) return of_head + paged_offset(batch, row);
     return of_head + row * strides_[2] +
            (tensor_->ragged_offset ? ragged_start(*tensor_, batch) : batch * strides_[0]);
+  }
+
+  const char* address(int64_t batch, int64_t head, int64_t row) const {
+    return static_cast<const char*>(data_) + offset(batch, head, row) * element_bytes_;
+  }
+
+  /// Lists the address of each row.
+  void locate(int64_t batch, int64_t head, Span rows, const void** starts) const;
+
+  /// Rows often lie a page apart, where the processor does not fetch ahead by itself.
+  void prefetch(int64_t batch, int64_t head, int64_t row) const {
+    if (row_bytes_ == 0) return;
+    const char* const start = address(batch, head, row);
+    for (int64_t at = 0; at < row_bytes_; at += 64) __builtin_prefetch(start + at, 0, 2);
+    if (reinterpret_cast<uintptr_t>(start) % 64 != 0) {
+      __builtin_prefetch(start + row_bytes_ - 1, 0, 2);
+    }
   }
 
   float at(int64_t batch, int64_t head, int64_t row, int64_t column = 0) const;
@@ -48,6 +64,8 @@ class View {
   void* data_ = nullptr;
   int64_t strides_[4] = {};  ///< 0 on an axis of one element.
   int64_t heads_per_own_ = 1;
+  int64_t element_bytes_ = 0;
+  int64_t row_bytes_ = 0;  ///< 0 if a row has gaps.
 };
 
 struct Lengths {

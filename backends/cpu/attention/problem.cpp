@@ -28,9 +28,23 @@ double Shape::nanoseconds() const {
 
 int64_t head_group(const Shape& shape, int64_t limit) {
   const int64_t sharing = std::gcd(shape.heads_per_k, shape.heads_per_v);
+  // A few queries make one block, so only their heads can keep the threads busy.
+  if (shape.queries <= decoding_rows) {
+    limit = std::clamp<int64_t>(shape.batches * shape.heads / thread_count(), 1, limit);
+  }
   int64_t group = std::min(sharing, limit);
   while (sharing % group != 0) --group;
   return group;
+}
+
+bool is_decoding(const Node& node) {
+  const auto can_read_in_place = [](const Tensor& tensor) {
+    return size_in_bits(tensor.type) >= 16 && tensor.strides[3] == 1 &&
+           tensor.dims[3] % granule == 0;
+  };
+  const Shape shape(node);
+  return node.op == Op::SDPA && shape.queries * head_group(shape, shape.heads) <= decoding_rows &&
+         can_read_in_place(*node.input("K")) && can_read_in_place(*node.input("V"));
 }
 
 Problem::Problem(const Node& attention, Isa chosen, const Settings& settings)
@@ -38,6 +52,7 @@ Problem::Problem(const Node& attention, Isa chosen, const Settings& settings)
       node(attention),
       isa(chosen),
       form(settings.form),
+      decodes(is_decoding(node)),
       group(head_group(*this, settings.block_rows)),
       block_queries(std::min(queries, settings.block_rows / group)),
       block_rows(round_up(group * block_queries, granule)),
@@ -64,8 +79,9 @@ std::string Problem::describe(int workers) const {
           ? "float products in " + std::string(isa_name(std::min(isa, Isa::AVX512)))
       : form == Form::BF16_DOT ? "bf16 products in AVX-512"
                                : "bf16 products in AMX";
-  return "tiles of " + std::to_string(block_rows) + " queries by " + std::to_string(tile_keys) +
-         " keys, " + products + ", " + describe_workers(workers);
+  return (decodes ? "decoding in tiles of "
+                  : "tiles of " + std::to_string(block_rows) + " queries by ") +
+         std::to_string(tile_keys) + " keys, " + products + ", " + describe_workers(workers);
 }
 
 #if defined(__x86_64__)

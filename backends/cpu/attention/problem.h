@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "cpu/attention/decoding.h"
 #include "cpu/attention/softmax.h"
 #include "cpu/attention/tiles.h"
 #include "cpu/runs.h"
@@ -66,6 +67,7 @@ struct Problem : Shape {
   const Node& node;
   Isa isa;
   Form form;
+  bool decodes;
   int64_t group;  ///< So many heads, which share K and V, make a block together.
   int64_t block_queries;
   int64_t block_rows;  ///< Whole strips.
@@ -79,6 +81,9 @@ struct Problem : Shape {
 
 /// The most heads that share both K and V, and number no more than `limit`.
 int64_t head_group(const Shape& shape, int64_t limit);
+
+/// Whether the node suits the products of decoding.h, which are in floats.
+bool is_decoding(const Node& node);
 
 /// Cuts scratch memory into buffers. Without memory, it only measures.
 class Arena {

@@ -2,6 +2,7 @@
 // graphs.
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -47,8 +48,9 @@ struct Attention {
   Dims strides_for(const Dims& dims) {
     Dims strides(4);
     int64_t stride = 1;
-    for (const int64_t axis :
-         dice.pick({Dims{3, 2, 1, 0}, Dims{3, 1, 2, 0}, Dims{3, 1, 2, 0}, Dims{2, 3, 1, 0}})) {
+    Dims order = dice.pick({Dims{3, 2, 1, 0}, Dims{3, 1, 2, 0}});
+    if (has_strided_features && dice.one_in(4)) order = {2, 3, 1, 0};
+    for (const int64_t axis : order) {
       strides[axis] = stride;
       stride = stride * dims[axis] + (dice.one_in(4) ? 3 : 0);
     }
@@ -149,6 +151,7 @@ struct Attention {
   Attributes attributes;
   std::vector<double> query_lengths, key_lengths;
   bool is_ragged = false;
+  bool has_strided_features = true;  ///< Sometimes.
 };
 
 /// Long sequences, many heads or wide heads: one at a time, to keep the reference quick.
@@ -237,6 +240,23 @@ TEST(tiled_attention, random_options_agree_with_the_reference) {
     a.add_forward(forward);
     if (is_training) a.add_backward(backward);
     ASSERT_TRUE(a.agrees()) << "seed " << seed;
+  }
+}
+
+TEST(tiled_attention, decoding_reads_keys_and_values_in_place) {
+  for (uint64_t seed = 0; seed < 18; ++seed) {
+    const ScopedVariable isa("CROSSWARP_CPU_ISA", instruction_sets[seed / 3 % 3]);
+    Dice dice(~seed);
+    const int64_t heads = dice.between(1, 4);
+    const Sizes s{2, heads, 1, 1, dice.between(1, 4 / heads), dice.between(1, 300), 64, 32};
+    Attention a(std::array{FLOAT, HALF, BFLOAT16}[seed % 3], s, seed);
+    a.has_strided_features = false;
+    std::vector<std::string> forward, backward;
+    add_random_masks(a);
+    add_random_options(a, forward, backward);
+    add_inference_options(a);
+    a.add_forward(forward);
+    ASSERT_TRUE(a.g.agrees({.explained = {"decoding"}})) << "seed " << seed;
   }
 }
 
