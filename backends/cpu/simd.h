@@ -169,6 +169,7 @@ HWY_INLINE Doubles load_doubles(const float* from) {
 }
 
 /// Calls `body(i)` for each whole vector of `count` elements, then `body(i, rest)` for any rest.
+/// Mark the caller HWY_FLATTEN, or GCC may keep all that the body captures in memory.
 template <class Body>
 HWY_INLINE void for_each_vector(int64_t count, const Body& body) {
   int64_t i = 0;

@@ -17,7 +17,7 @@ constexpr int64_t through_caches = 0, past_caches = 1;
 /// Results that one core's second-level cache could not keep are better written past it, which
 /// saves reading their old contents first.
 int64_t default_stores(const Tensor& x) {
-  constexpr int64_t cached_bytes = int64_t{512} << 10;
+  constexpr int64_t cached_bytes = int64_t{256} << 10;
   const int64_t bytes = volume(x.dims) * size_in_bits(x.type) / 8;
   return bytes / thread_count() > cached_bytes ? past_caches : through_caches;
 }

@@ -52,7 +52,7 @@ HWY_INLINE void put(T* to, Floats x, bool, int64_t count) {
 }
 
 template <class T>
-RowSums gather(const RowSource& source, int64_t count, bool streams, float* row) {
+HWY_FLATTEN RowSums gather(const RowSource& source, int64_t count, bool streams, float* row) {
   const auto* x = static_cast<const T*>(source.x);
   const auto* residual = static_cast<const T*>(source.residual);
   auto* sum = static_cast<T*>(source.sum);
@@ -98,8 +98,8 @@ HWY_INLINE void write_row(const RowResult& result, int64_t count, bool streams, 
 }
 
 template <class T>
-void normalize(const float* row, int64_t count, RowScaling scaling, const float* scale,
-               const float* bias, bool streams, const RowResult& y) {
+HWY_FLATTEN void normalize(const float* row, int64_t count, RowScaling scaling, const float* scale,
+                           const float* bias, bool streams, const RowResult& y) {
   const Floats center = splat(scaling.center), factor = splat(scaling.factor);
   const Floats remainder = splat(scaling.remainder);
   write_row<T>(y, count, streams, [&](int64_t i) HWY_ATTR {
@@ -109,8 +109,9 @@ void normalize(const float* row, int64_t count, RowScaling scaling, const float*
 }
 
 template <class T>
-RowSums gather_gradient(const void* x_row, const void* dy_row, int64_t count, RowScaling scaling,
-                        const float* scale, const RowGradients& rows) {
+HWY_FLATTEN RowSums gather_gradient(const void* x_row, const void* dy_row, int64_t count,
+                                    RowScaling scaling, const float* scale,
+                                    const RowGradients& rows) {
   const auto* x = static_cast<const T*>(x_row);
   const auto* dy = static_cast<const T*>(dy_row);
   const RowGradients to = rows;
@@ -140,8 +141,8 @@ RowSums gather_gradient(const void* x_row, const void* dy_row, int64_t count, Ro
 }
 
 template <class T>
-void finish_gradient(const RowGradients& rows, int64_t count, RowSums averages, float factor,
-                     bool streams, const RowResult& dx) {
+HWY_FLATTEN void finish_gradient(const RowGradients& rows, int64_t count, RowSums averages,
+                                 float factor, bool streams, const RowResult& dx) {
   const float* unit = rows.unit;
   const float* g = rows.g;
   const Floats mean_g = splat(averages.first), mean_gu = splat(averages.second);
