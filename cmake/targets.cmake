@@ -66,6 +66,7 @@ function(crosswarp_embed target)
   endforeach()
   set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cpp.in ${source} @ONLY)
-  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${ARGN}")
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${ARGN}"
+    SKIP_UNITY_BUILD_INCLUSION ON)  # ccache cannot keep it.
   target_sources(${target} PRIVATE ${source})
 endfunction()

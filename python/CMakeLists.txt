@@ -3,6 +3,10 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind 2.4 CONFIG REQUIRED)
 
+# nanobind may lie inside the build folder, and its path must be hashed alike in the wheel's build.
+list(TRANSFORM CMAKE_CXX_COMPILER_LAUNCHER REPLACE "^CCACHE_BASEDIR=.*"
+  CCACHE_BASEDIR=${CMAKE_CURRENT_BINARY_DIR})
+
 set(package ${PROJECT_BINARY_DIR}/python/crosswarp)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 crosswarp_drop_missing_parts(sources)

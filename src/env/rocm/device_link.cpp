@@ -87,8 +87,7 @@ Status link_for_gpus(Driver& driver, const ClangLine& line, const LinkInputs& in
   }
   Status status = driver.compile(link, {"-Qunused-arguments", "--hip-link", "--cuda-device-only"});
   if (failed(status)) return status;
-  return driver.assemble(hook_assembly(inputs, ".incbin " + string_literal(image->native())), {},
-                         output);
+  return driver.assemble(hook_assembly(inputs, include_file(*image)), {}, output);
 }
 
 }  // namespace

@@ -115,4 +115,9 @@ std::string string_literal(std::string_view text) {
   return literal + '"';
 }
 
+std::string include_file(const fs::path& file) {
+  // ccache refuses any source that spells this directive whole.
+  return fmt::format(".{} {}", "incbin", string_literal(file.native()));
+}
+
 }  // namespace crosswarp::stand_in_rocm

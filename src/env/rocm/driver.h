@@ -24,7 +24,7 @@ class Driver {
   /// Runs the real compiler on `line`, with `more` at the end.
   Status compile(const ClangLine& line, const Words& more = {});
 
-  /// Assembles `text`, whose `.incbin` names a scratch file, and merges it with `objects`.
+  /// Assembles `text`, which may include a scratch file, and merges it with `objects`.
   Status assemble(std::string_view text, const Words& objects, const std::string& output);
 
   /// A new path that ends in `name`, in a folder that goes with this object.
@@ -42,6 +42,9 @@ class Driver {
 
 /// The same, as a string literal for an assembler or a C compiler.
 std::string string_literal(std::string_view text);
+
+/// The assembler's directive that copies in a file's bytes.
+std::string include_file(const fs::path& file);
 
 /// Does what the program `front` of the stand-in ROCm at `root` is asked to.
 Status run_compiler(const fs::path& root, Front front, Words arguments,

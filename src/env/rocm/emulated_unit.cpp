@@ -75,9 +75,9 @@ Status add_bitcode(Driver& driver, const fs::path& host, const fs::path& bitcode
   if (!bytes) return bytes.error();
   const Result<fs::path> packed = driver.scratch_file("packed", hip_cpu::pack({*bytes}));
   if (!packed) return packed.error();
-  return driver.assemble(fmt::format(".section {},\"e\",%progbits\n.incbin {}\n", bitcode_section,
-                                     string_literal(packed->native())),
-                         {host}, output);
+  return driver.assemble(
+      fmt::format(".section {},\"e\",%progbits\n{}\n", bitcode_section, include_file(*packed)),
+      {host}, output);
 }
 
 Status add_lowered(Driver& driver, const fs::path& host, const fs::path& bitcode,
