@@ -5,14 +5,15 @@ a CPU. So the sample leaves out cases by their size, which is known before anyth
 """
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import Any
+from unittest import mock
 
 import pytest
 
 #: Of one pass over every score. Tests that have a single case run at their own size.
 MOST_MULTIPLICATIONS = 10**9
-MOST_ELEMENTS = 4 * 10**6
+MOST_ELEMENTS = 10**7
 #: Of the sequence lengths and head sizes that test_mhas.py draws from. It admits every head size.
 LONGEST_AXIS = 520
 
@@ -94,10 +95,11 @@ def small_attention(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPa
             monkeypatch.setattr(request.module, name, if_small(getattr(request.module, name)))
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup(item: pytest.Item) -> None:
-    """This test skips before its fixtures are set up, if it finds no --repro."""
-    if (item.path.name, item.name) == ("test_mhas_v2.py", "test_repro"):
-        option = item.config.option
-        given, option.repro = option.repro, option.repro or repr(CASE_TO_REPRODUCE)
-        item.addfinalizer(lambda: setattr(option, "repro", given))
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, Any]:
+    """No fixture can supply --repro, as the test skips before they are set up."""
+    option = item.config.option
+    if (item.path.name, item.name) != ("test_mhas_v2.py", "test_repro") or option.repro:
+        return (yield)
+    with mock.patch.object(option, "repro", repr(CASE_TO_REPRODUCE)):
+        return (yield)

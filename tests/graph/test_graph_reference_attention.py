@@ -66,7 +66,7 @@ def check_both_passes(case, arrays, expected, options, extra_gradient=None, back
     loss = case.randn(*results[0].shape)
     keywords = options(*arrays[3:]) | backward_options()
     extra = [case.g.tensor(array.shape, array.stride()) for array in arrays[3:]]
-    keywords |= {extra_gradient: tensor for tensor in extra}
+    keywords |= zip([extra_gradient], extra, strict=False)
     inputs = map(case, [*arrays[:3], results[0], loss, results[1]])
     gradients = case.run(*case.g.sdpa_backward(*inputs, **keywords), *extra)
     wanted_gradients = case.gradients(expected[0], arrays, loss)
