@@ -24,9 +24,33 @@ def on_cpu(device: Any) -> Any:
     return "cpu" if is_cuda else device
 
 
-def autocast_operand(value: Any) -> Any:
-    is_floating = isinstance(value, torch.Tensor) and value.is_floating_point()
-    return value.to(state.autocast_type) if is_floating else value
+def call_on(change: Callable[[Any], Any], function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    """Calls the function with each floating-point tensor changed."""
+
+    def changed(value: Any) -> Any:
+        is_floating = isinstance(value, torch.Tensor) and value.is_floating_point()
+        return change(value) if is_floating else value
+
+    return function(*map(changed, args), **{key: changed(value) for key, value in kwargs.items()})
+
+
+def call_as_on_cuda(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    """Where torch differs between the devices, the tests' expected values rely on CUDA's way."""
+    if function in CONVOLUTIONS and not args[0].is_floating_point():
+        # On the CPU, torch would sum int8 products in int8.
+        raise RuntimeError("torch has no integer convolution on CUDA")
+    if function is torch.nn.functional.layer_norm:
+        # On the CPU, torch sums the gradients of a 16-bit weight and bias in 16 bits.
+        wide = torch.promote_types(args[0].dtype, torch.float32)
+        return call_on(lambda tensor: tensor.to(wide), function, args, kwargs).to(args[0].dtype)
+    if function is torch.nn.functional.batch_norm:
+        # Only on CUDA may the channels' parameters have several axes.
+        return call_on(
+            lambda each: each if each is args[0] else each.view(-1), function, args, kwargs
+        )
+    if function in AUTOCAST_FUNCTIONS and state.autocast_type is not None:
+        return call_on(lambda tensor: tensor.to(state.autocast_type), function, args, kwargs)
+    return function(*args, **kwargs)
 
 
 class CudaOnCpu(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
@@ -40,13 +64,7 @@ class CudaOnCpu(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
             args = [on_cpu(argument) for argument in args]
         if "device" in kwargs:
             kwargs = {**kwargs, "device": on_cpu(kwargs["device"])}
-        if function in CONVOLUTIONS and not args[0].is_floating_point():
-            # Tests rely on this refusal. On the CPU, torch would sum int8 products in int8.
-            raise RuntimeError("torch has no integer convolution on CUDA")
-        if state.autocast_type is not None and function in AUTOCAST_FUNCTIONS:
-            args = [autocast_operand(argument) for argument in args]
-            kwargs = {key: autocast_operand(value) for key, value in kwargs.items()}
-        return function(*args, **kwargs)
+        return call_as_on_cuda(function, args, kwargs)
 
 
 class Generator(torch.Generator):  # type: ignore[misc]

@@ -1,8 +1,7 @@
 """Causal attention with shared key heads, written for the cuDNN frontend and run on the CPU."""
 
-import numpy as np
-
 import crosswarp.cudnn as cudnn
+import numpy as np
 
 BATCH, HEADS, KEY_HEADS, LENGTH, WIDTH = 2, 4, 2, 128, 64
 SCALE = WIDTH**-0.5

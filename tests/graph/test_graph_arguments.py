@@ -1,9 +1,8 @@
 """Each argument of a Python call reaches the right port or attribute of its node."""
 
+import crosswarp.cudnn as cudnn
 import numpy as np
 import pytest
-
-import crosswarp.cudnn as cudnn
 
 FLOAT = cudnn.data_type.FLOAT
 TRAINING = cudnn.norm_forward_phase.TRAINING

@@ -7,10 +7,9 @@ import xml.etree.ElementTree as ElementTree
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
+import crosswarp.cudnn as cudnn
 import numpy as np
 import pytest
-
-import crosswarp.cudnn as cudnn
 
 FLOAT = cudnn.data_type.FLOAT
 MODES = [cudnn.heur_mode.A, cudnn.heur_mode.FALLBACK]

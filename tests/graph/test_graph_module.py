@@ -8,10 +8,9 @@ import sysconfig
 import textwrap
 from pathlib import Path
 
+import crosswarp.cudnn as cudnn
 import numpy as np
 import pytest
-
-import crosswarp.cudnn as cudnn
 
 ROOT = Path(__file__).parents[2]
 TAIL = " compute_data_type=NOT_SET name=''"

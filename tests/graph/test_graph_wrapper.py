@@ -4,10 +4,9 @@ import gc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import crosswarp.cudnn as cudnn
 import numpy as np
 import pytest
-
-import crosswarp.cudnn as cudnn
 
 TYPES = dict.fromkeys(["io_data_type", "intermediate_data_type", "compute_data_type"], np.float32)
 X = np.arange(-3, 3, dtype=np.float32).reshape(1, 2, 3)
