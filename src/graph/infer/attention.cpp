@@ -196,9 +196,9 @@ Dims attention(Node& node) {
   const Tensor& k = *node.input("K");
   const Tensor& v = *node.input("V");
   expect_dims(node, "K", {k.dims[0], k.dims[1], k.dims[2], q.dims[3]}, "with the head size of Q");
-  if (scores[3] > max_elements / (volume(q.dims) / q.dims[3])) {
-    reject(node, invalid,
-           {"its scores, ", scores, ", are more than ", max_elements, "; split the batch"});
+  // They are never stored, but dropout numbers them.
+  if (scores[3] > INT64_MAX / (volume(q.dims) / q.dims[3])) {
+    reject(node, invalid, {"its scores, ", scores, ", are too many to count; split the batch"});
   }
   check_lengths(node, scores[0]);
   check_masks(node, scores);

@@ -12,6 +12,7 @@ namespace crosswarp::graph::rules {
 inline constexpr size_t max_rank = 8;
 /// Of a tensor's elements, and of the distance between two. Sizes in bits then fit int64_t.
 inline constexpr int64_t max_elements = int64_t{1} << 46;
+inline constexpr int64_t max_lanes = 32;
 
 /// The axes, fastest first.
 using AxisOrder = std::vector<size_t>;

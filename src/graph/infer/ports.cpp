@@ -36,6 +36,13 @@ void check_strides(const Node& node, std::string_view port, const Tensor& tensor
     }
     last += steps * strides[axis];
   }
+  // Ragged batches lie one after another, whatever the batch stride.
+  const int64_t batch_span = 1 + last - (tensor.dims[0] - 1) * strides[0];
+  if (tensor.ragged_offset && tensor.dims[0] > max_elements / batch_span) {
+    reject_port(node, port, tensor, invalid,
+                {"with dims ", tensor.dims, " and strides ", strides, " can span more than ",
+                 max_elements, " elements; split the batch"});
+  }
 }
 
 void check_storage(const Node& node, std::string_view port, const Tensor& tensor) {
@@ -54,14 +61,15 @@ void check_storage(const Node& node, std::string_view port, const Tensor& tensor
     reject_port(node, port, tensor, invalid,
                 {"has a ragged offset, so it needs a buffer; make it an input or an output"});
   }
-  if (tensor.vector_count < 1) {
-    reject_port(node, port, tensor, invalid,
-                {"has the vector count ", tensor.vector_count, "; set it to 1"});
+  if (tensor.vector_count < 1 || tensor.vector_count > max_lanes) {
+    reject_port(
+        node, port, tensor, invalid,
+        {"has the vector count ", tensor.vector_count, "; it must be from 1 to ", max_lanes});
   }
-  if (vector_lanes(tensor) > 1) {
-    reject_port(node, port, tensor, unsupported,
-                {"has the vector count ", vector_lanes(tensor),
-                 "; describe its lanes with dims and strides instead"});
+  if (vector_lanes(tensor) > 1 && (vector_axis(tensor) >= tensor.dims.size() || tensor.constant)) {
+    reject_port(node, port, tensor, invalid,
+                {"has vectors along axis ", vector_axis(tensor), " of ", tensor.dims,
+                 "; name one of its axes, and give it a buffer"});
   }
   if (tensor.reordering == Reordering::F8_128x4) {
     if (tensor.dims.size() < 2 || tensor.ragged_offset || tensor.constant) {

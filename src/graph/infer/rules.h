@@ -13,6 +13,12 @@ void check_signature(Node& node);
 /// Puts each node after those that it reads from, and otherwise keeps their order.
 void sort_nodes(std::vector<Node>& nodes);
 
+/// Whether a port has vectors, such as INT8x4. The rules know none, so they get a stand-in for such
+/// a node, whose dims count lanes; `adopt_layouts` then brings back what they inferred.
+bool has_vectors(const Node& node);
+Node without_vectors(const Node& node);
+void adopt_layouts(Node& node, const Node& stand_in);
+
 void pointwise(Node& node);
 void reduction(const Node& node);
 void matmul(const Node& node);

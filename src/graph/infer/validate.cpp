@@ -145,7 +145,8 @@ void check_special_layout(const Survey& survey, const Node& node, std::string_vi
   }
   const Tensor& offset = *tensor.ragged_offset;
   const bool is_integer = offset.type == DataType::INT32 || offset.type == DataType::INT64;
-  if (!is_integer || offset.ragged_offset || offset.reordering != Reordering::NONE) {
+  if (!is_integer || offset.ragged_offset || offset.reordering != Reordering::NONE ||
+      offset.vector_count != 1) {
     reject(node, invalid,
            {"the ragged offset ", offset, " of ", tensor,
             " must be a plain tensor with the data type INT32 or INT64"});
@@ -185,6 +186,7 @@ void check_after_rule(const Node& node) {
     check_tensor(node, port, *tensor);
     const Tensor* x = node.input("X");
     const bool shares_memory = is_view(node) && tensor->is_virtual && tensor->type == x->type &&
+                               size_in_bits(x->type) >= 8 &&
                                (node.op == Op::RESHAPE || tensor->strides == x->strides);
     if (!shares_memory && tensor->reordering == Reordering::NONE && may_overlap(*tensor)) {
       reject(node, invalid,
@@ -201,9 +203,9 @@ void check_region(Survey& survey, const Node& owner, Region& region, const Dims&
   argument.dims = scores;
   argument.strides = row_major_strides(scores);
   argument.has_inferred_dims = argument.has_inferred_strides = argument.is_virtual = true;
-  if (argument.type == DataType::NOT_SET) {
-    argument.type = owner.compute_type == DataType::DOUBLE ? DataType::DOUBLE : DataType::FLOAT;
-  }
+  argument.type = owner.compute_type == DataType::DOUBLE ? DataType::DOUBLE : DataType::FLOAT;
+  argument.vector_count = 1;
+  argument.reordering = Reordering::NONE;
   check_tensor(owner, "the score callback's argument", argument);
   survey.available.insert(&argument);
 
@@ -216,6 +218,9 @@ void check_region(Survey& survey, const Node& owner, Region& region, const Dims&
              {"its result ", result, " is inside a score callback; leave it virtual"});
     }
     check_node(survey, node);
+    if (has_vectors(node)) {
+      reject(node, unsupported, {"it is in a score callback, so give it tensors without vectors"});
+    }
     if (!broadcasts_to(result.dims, scores)) {
       reject(node, misfit,
              {"its result ", result, " has dims ", result.dims,
@@ -302,7 +307,13 @@ void apply_rule(Survey& survey, Node& node) {
 void check_node(Survey& survey, Node& node) {
   settle_compute_type(survey.context, node);
   check_before_rule(survey, node);
-  apply_rule(survey, node);
+  if (has_vectors(node)) {
+    Node stand_in = without_vectors(node);
+    apply_rule(survey, stand_in);
+    adopt_layouts(node, stand_in);
+  } else {
+    apply_rule(survey, node);
+  }
   check_after_rule(node);
   for (const auto& [port, tensor] : node.outputs) survey.available.insert(tensor.get());
 }

@@ -1,4 +1,7 @@
 // The rules of the operations that slide a window over an image.
+#include <algorithm>
+
+#include "crosswarp/graph/elements.h"
 #include "graph/infer/rules.h"
 
 namespace crosswarp::graph::rules {
@@ -80,6 +83,16 @@ void resample(const Node& node) {
               ", and its padding; shrink the window or add padding"});
     }
     dims.push_back(1 + (padded - window[axis]) / stride[axis]);
+  }
+  if (const Tensor* index = node.output("Index")) {
+    double places = 1;
+    for (const int64_t length : window) places *= static_cast<double>(length);
+    for (const double place : {places - 1, std::max(places - 2, 0.0)}) {
+      if (round_to(index->type, place) == place) continue;
+      reject(node, invalid,
+             {"Index ", *index, " has the type ", index->type, ", which cannot number the ", places,
+              " places of a window; set its data type to INT32"});
+    }
   }
   for (const char* port : {"Y", "Index"}) {
     produce(node, port, dims, channels_last_order(rank), "one element for each window");
