@@ -15,7 +15,9 @@ target_link_libraries(crosswarp_python PRIVATE crosswarp_all)
 target_link_options(crosswarp_python PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(crosswarp_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
-add_subdirectory(graph)
+if(CROSSWARP_GRAPH)
+  add_subdirectory(graph)
+endif()
 
 if(SKBUILD)
   install(TARGETS crosswarp_python DESTINATION ${SKBUILD_PLATLIB_DIR}/crosswarp)

@@ -45,7 +45,7 @@ def report(name: str, costs: Sequence[Cost]) -> float:
     median = statistics.median(times)
     print(
         f"{name:10} {median:6.2f} s ({min(times):.2f} to {max(times):.2f}), "
-        f"{costs[0].memory_megabytes:.0f} MB of memory, {costs[0].object_kilobytes:.0f} kB of object"
+        f"{costs[0].memory_megabytes:.0f} MB of memory, {costs[0].object_kilobytes:.0f} kB object"
     )
     return median
 

@@ -12,6 +12,7 @@ from support import BINARY, ROOT
 
 BUILD = BINARY.parent.parent
 EXAMPLE = ROOT / "examples/blur"
+GRAPH_EXAMPLE = ROOT / "examples/graph"
 OUTSIDE = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
 
@@ -32,6 +33,26 @@ def assert_emulates(command):
         assert "PASS" in succeed(*command, "run", EXAMPLE / "blur.cu")
 
 
+def has_graph_engine():
+    return "CROSSWARP_GRAPH:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+
+
+def expected_backend():
+    return "cpu" if (BUILD / "lib/libcrosswarp_backend_cpu.so").exists() else "reference"
+
+
+def assert_runs_a_graph(prefix, folder, *settings):
+    """Builds the example against the installation, which must hold all that it loads."""
+    if not has_graph_engine():
+        return
+    succeed("cmake", "-S", GRAPH_EXAMPLE, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}", *settings)
+    succeed("cmake", "--build", folder)
+    output = succeed(folder / "linear_relu")
+    assert f"y = 5 0 11 0, from the {expected_backend()} back end" in output
+    for library in [folder / "linear_relu", *prefix.rglob("libcrosswarp_backend_*.so")]:
+        assert str(BUILD) not in succeed("ldd", library)
+
+
 def test_no_installed_header_can_hide_one_of_a_ported_trees():
     public, compat = (
         {path.name for path in (ROOT / folder / "crosswarp").iterdir()}
@@ -49,6 +70,8 @@ def test_an_installed_tree_serves_commands_and_cmake_after_a_move(tmp_path, hipc
     succeed("cmake", "-S", client, "-B", tmp_path / "client", f"-DCMAKE_PREFIX_PATH={prefix}")
     succeed("cmake", "--build", tmp_path / "client")
     assert "+#include <hip/hip_runtime.h>" in succeed(tmp_path / "client/client", EXAMPLE)
+    assert_runs_a_graph(prefix, tmp_path / "graph")
+    assert not (prefix / "include/cudnn.h").exists()
 
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="no dpkg-shlibdeps")
@@ -59,6 +82,9 @@ def test_the_debian_package_unpacks_to_a_working_program(tmp_path, hipcxx):
     succeed("dpkg-deb", "--extract", package, tmp_path / "root")
     assert_ports_and_checks([tmp_path / "root/usr/bin/crosswarp"], tmp_path)
     assert_emulates([tmp_path / "root/usr/bin/crosswarp"])
+    assert_runs_a_graph(tmp_path / "root/usr", tmp_path / "graph")
+    offered = succeed("dpkg-deb", "--info", package, "shlibs").splitlines()
+    assert offered and all(line.startswith("libcrosswarp") for line in offered)
 
 
 def test_the_wheel_works_in_a_new_environment(tmp_path, hipcxx):
@@ -81,3 +107,24 @@ package = pathlib.Path(crosswarp.__file__).parent
 assert package.is_relative_to(sys.prefix) and (package / "py.typed").exists()
 """
     succeed(python, "-c", program, EXAMPLE, cwd=tmp_path)
+
+    if not has_graph_engine():
+        return
+    program = """
+import array, crosswarp.cudnn as cudnn
+graph = cudnn.pygraph(io_data_type=cudnn.data_type.FLOAT, compute_data_type=cudnn.data_type.FLOAT)
+x = graph.tensor(dim=[1, 2], stride=[2, 1])
+y = graph.relu(x).set_output(True)
+graph.build([cudnn.heur_mode.A])
+x_data, y_data = array.array("f", [-1, 2]), array.array("f", [9, 9])
+graph.execute({x: x_data.buffer_info()[0], y: y_data.buffer_info()[0]}, 0)
+print(*y_data, graph.backend_name())
+"""
+    assert succeed(python, "-c", program, cwd=tmp_path).split() == [
+        "0.0",
+        "2.0",
+        expected_backend(),
+    ]
+    config = succeed(python, "-m", "crosswarp.cudnn", "--cmake-dir", cwd=tmp_path).strip()
+    assert Path(config).is_relative_to(tmp_path / "an env")
+    assert_runs_a_graph(tmp_path / "an env", tmp_path / "graph", f"-Dcrosswarp_DIR={config}")

@@ -6,6 +6,9 @@ Write `import crosswarp.cudnn as cudnn`, or call `install()` so that `import cud
 import importlib
 from typing import Any
 
+from . import _present  # noqa: F401
+
+# isort: split
 from . import _compiled_module
 from ._compiled_module import *  # noqa: F403
 from ._install import install as install
