@@ -96,7 +96,7 @@ void check_lengths(const Node& node, int64_t batch) {
              {port, " ", *lengths, " is given without the padding mask; turn that on"});
     }
     expect_column(node, port, *lengths, batch);
-    expect_type(node, port, {DataType::INT32});
+    expect_type(node, port, {DataType::INT32, DataType::INT64});
   }
   require_together(node, {"SEQ_LEN_Q", "SEQ_LEN_KV"});
   check_ragged_offsets(node, node.inputs, batch);
