@@ -4,6 +4,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -12,6 +13,7 @@
 #include "arrays.h"
 #include "bindings.h"
 #include "crosswarp/graph/elements.h"
+#include "graph/frontend/packed_booleans.h"
 
 namespace crosswarp::graph::python {
 namespace {
@@ -79,6 +81,7 @@ std::optional<int64_t> uid_of(nb::handle key) {
 struct Pack {
   std::vector<Buffer> buffers;
   std::vector<Array> arrays;
+  frontend::UnpackedBooleans booleans;
 };
 
 void add_buffer(GraphHandle& handle, int64_t uid, nb::handle object, Pack& pack) {
@@ -123,6 +126,25 @@ Buffer read_workspace(nb::handle object, Pack& pack) {
   return workspace;
 }
 
+bool holds_plain_bytes(const Buffer& buffer) {
+  return buffer.type == DataType::UINT8 || buffer.type == DataType::INT8;
+}
+
+/// cuDNN keeps eight BOOLEAN elements in a byte, and numpy and torch one. The size tells which.
+void unpack_bit_masks(GraphHandle& handle, Pack& pack) {
+  if (std::ranges::none_of(pack.buffers, holds_plain_bytes)) return;
+  std::vector<frontend::BooleanPort> ports =
+      reading(handle, [](const Graph& graph) { return frontend::boolean_ports(graph.ir()); });
+  std::erase_if(ports, [&](const frontend::BooleanPort& port) {
+    const Tensor& tensor = port.tensor;
+    const auto buffer = std::ranges::find(pack.buffers, tensor.uid, &Buffer::uid);
+    return buffer == pack.buffers.end() || !holds_plain_bytes(*buffer) ||
+           tensor.dims.size() != tensor.strides.size() || span_bytes(tensor) == 1 ||
+           buffer->size_bytes != (span_bytes(tensor) + 7) / 8;
+  });
+  value_of(pack.booleans.unpack(ports, {}, pack.buffers));
+}
+
 Execution read_execution(GraphHandle& handle, const nb::dict& buffers, nb::handle workspace,
                          Pack& pack) {
   pack.buffers.reserve(buffers.size());
@@ -147,11 +169,13 @@ void execute_pack(GraphHandle& handle, const nb::dict& buffers, nb::handle works
   for (const auto& [uid, dims, strides] : overrides) {
     execution.overrides.push_back({uid, dims, strides});
   }
+  if (overrides.empty()) unpack_bit_masks(handle, pack);
   value_of([&] {
     const nb::gil_scoped_release released;
     const std::shared_lock shared(handle.lock);
     return handle.graph.execute(execution);
   }());
+  pack.booleans.pack_outputs();
 }
 
 void autotune_pack(GraphHandle& handle, const nb::dict& buffers, nb::handle workspace,
@@ -159,7 +183,9 @@ void autotune_pack(GraphHandle& handle, const nb::dict& buffers, nb::handle work
   Pack pack;
   Execution execution = read_execution(handle, buffers, workspace, pack);
   execution.stream = reinterpret_cast<void*>(stream);  // NOLINT(performance-no-int-to-ptr)
+  unpack_bit_masks(handle, pack);
   value_of(without_gil(handle, [&](Graph& graph) { return graph.autotune(execution); }));
+  pack.booleans.pack_outputs();
 }
 
 nb::tuple describe_array(nb::handle object) {

@@ -134,6 +134,20 @@ def test_attention_arguments_that_contradict(keywords):
         sdpa(**keywords)
 
 
+@pytest.mark.parametrize("integer", [np.int32, np.int64])
+def test_sequence_lengths_may_have_either_width(integer):
+    def describe(g, q, k, v, queries, keys):
+        lengths = {"use_padding_mask": True, "seq_len_q": queries, "seq_len_kv": keys}
+        o, _ = g.sdpa(q, k, v, generate_stats=False, **lengths)
+        return o.set_dim([2, 1, 3, 4]).set_stride([12, 12, 4, 1])
+
+    q, k, v = (each.swapaxes(0, 1) for each in (Q, K, V))
+    queries, keys = np.array([[3, 3], [5, 2]], integer).reshape(2, 2, 1, 1, 1)
+    o = run(describe, q, k, v, queries, keys)
+    assert_close(o[:1], attention(q[:1], k[:1], v[:1]))
+    assert_close(o[1:], attention(q[1:], k[1:, :, :2], v[1:, :, :2]))
+
+
 def test_score_callback_runs_once_on_the_scaled_scores():
     seen = []
 

@@ -195,6 +195,25 @@ def test_sixteen_bit_integers_carry_bfloat16():
     assert y.tolist() == [0xBF80, 0x4040]
 
 
+def test_booleans_are_bits_in_a_buffer_of_that_size():
+    x = np.float32([1, -1, -1, 1, 1, 1, -1, 1, -1, 1, 1])
+    g = new_graph()
+    keep = g.tensor([11], [1], cudnn.data_type.BOOLEAN, name="keep")
+    source = g.tensor_like(x)
+    positive = g.cmp_gt(source, g.neg(source)).set_output(True).set_data_type(np.bool_)
+    kept = g.mul(source, keep).set_output(True)
+    g.build(MODES)
+    wanted = np.arange(11) % 3 == 0
+    for encode in (np.array, np.uint8, lambda mask: np.packbits(mask, bitorder="little")):
+        pack = {source: x, keep: encode(wanted), positive: encode(x < 0), kept: np.zeros_like(x)}
+        g.execute(pack, None)
+        np.testing.assert_array_equal(pack[positive], encode(x > 0))
+        np.testing.assert_array_equal(pack[kept], x * wanted)
+    for unfit in (np.zeros(1, np.uint8), np.zeros(3, np.uint8), np.zeros(2, bool)):
+        with pytest.raises(ValueError, match="'keep'"):
+            g.execute(pack | {keep: unfit}, None)
+
+
 def test_torch_tensors_of_any_type_and_only_on_the_host():
     torch = pytest.importorskip("torch")
     g = cudnn.pygraph(compute_data_type=torch.float32)
