@@ -13,7 +13,7 @@ Block::Block(const Problem& problem, const Callbacks& callbacks, Arena& arena)
       staged_(
           arena.matrix(granule, problem.words(std::max(problem.qk_columns, problem.v_columns)))),
       spare_(arena.take<float>(std::max({problem.tile_keys, problem.qk_size, problem.v_size}))),
-      registers_(arena.take<double>(callbacks.register_count())) {}
+      registers_(callbacks.registers(arena)) {}
 
 void Block::begin(const Operands& operands, int64_t batch, int64_t first_head, Span queries) {
   operands_ = &operands;
@@ -23,7 +23,13 @@ void Block::begin(const Operands& operands, int64_t batch, int64_t first_head, S
   for (int64_t index = queries.begin; index < queries.end; ++index) {
     const Span visible = operands.band(lengths, index);
     for (int64_t head = first_head; head < first_head + problem_.group; ++head) {
-      queries_[rows_++] = {head, index, visible};
+      float slope = 0;
+      if (index > queries.begin) {
+        slope = queries_[head - first_head].alibi_slope;
+      } else if (operands.has_alibi) {
+        slope = static_cast<float>(alibi_slope(head, problem_.heads));
+      }
+      queries_[rows_++] = {head, index, visible, slope};
     }
   }
   pack_rows(operands.q, q_);
@@ -131,7 +137,7 @@ void Block::read_visible(const View& view, const Query& query, Span keys) const 
   problem_.rows.fill_outside(spare_, keys.size(), first, visible.end - keys.begin, 0);
 }
 
-void Block::adjust(int64_t row, Span keys, float* scores) const {
+void Block::adjust(int64_t row, Span keys, float* scores) {
   const Operands& operands = *operands_;
   const RowKernels& kernels = problem_.rows;
   const Query& query = queries_[row];
@@ -150,14 +156,13 @@ void Block::adjust(int64_t row, Span keys, float* scores) const {
     kernels.add(scores, keys.size(), spare_);
   }
   if (operands.has_alibi) {
-    kernels.add_ramp(scores, keys.size(),
-                     static_cast<float>(alibi_slope(query.head, problem_.heads)),
+    kernels.add_ramp(scores, keys.size(), query.alibi_slope,
                      static_cast<float>(keys.begin - query.index));
   }
   kernels.fill_outside(scores, keys.size(), first, first + visible.size(), -HUGE_VALF);
 }
 
-void Block::adjust_gradient(int64_t row, Span keys, float* gradient) const {
+void Block::adjust_gradient(int64_t row, Span keys, float* gradient) {
   const Query& query = queries_[row];
   const Span visible = query.visible.within(keys);
   if (visible.empty()) return;

@@ -12,6 +12,7 @@ struct Query {
   int64_t head;
   int64_t index;
   Span visible;
+  float alibi_slope;
 };
 
 /// A granule of a block's rows, against a tile of keys.
@@ -60,9 +61,9 @@ class Block {
   /// Sets masked products to minus infinity.
   void mask(const Strip& strip, Matrix scores) const;
   /// Turns one row of products into scores: scale, callback, bias, ALiBi and masks.
-  void adjust(int64_t row, Span keys, float* scores) const;
+  void adjust(int64_t row, Span keys, float* scores);
   /// Runs the backward callback on the row that `adjust` was last given.
-  void adjust_gradient(int64_t row, Span keys, float* gradient) const;
+  void adjust_gradient(int64_t row, Span keys, float* gradient);
   /// What dropout multiplies a row's weights by. It lasts until the next call, or `adjust`.
   const float* dropout_factors(int64_t row, Span keys) const;
 
@@ -78,7 +79,7 @@ class Block {
   Matrix q_;
   Matrix staged_;  ///< A granule of keys.
   float* spare_;
-  double* registers_;
+  Registers registers_;
   const Operands* operands_ = nullptr;
   int64_t batch_ = 0;
   int64_t rows_ = 0;

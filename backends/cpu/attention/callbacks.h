@@ -1,10 +1,12 @@
-// Runs the pointwise nodes of score callbacks on part of one row of scores, with the reference's
-// arithmetic.
+// Runs the pointwise nodes of score callbacks on part of one row of scores. It works in floats,
+// and goes over the run again in doubles if it meets an integer that a float might not hold.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "cpu/attention/problem.h"
+#include "cpu/vector/formulas.h"
 
 namespace crosswarp::graph::cpu::attention {
 
@@ -15,20 +17,23 @@ struct ScoreRun {
   Span keys;
 };
 
+/// One thread's memory for the values of a run.
+struct Registers {
+  float* floats;
+  double* doubles;
+  bool needs_doubles = false;
+};
+
 class Callbacks {
  public:
   explicit Callbacks(const Problem& problem);
 
-  /// The doubles that a thread must lend.
-  int64_t register_count() const { return std::ssize(values_) * tile_keys_; }
+  Registers registers(Arena& arena) const;
 
-  void modify_scores(const Call& call, const ScoreRun& run, double* registers, float* row) const {
-    evaluate(forward_, call, run, registers, row);
-  }
+  void modify_scores(const Call& call, const ScoreRun& run, Registers& registers, float* row) const;
   /// It may read what `modify_scores` left in `registers` for the same run.
-  void modify_gradient(const Call& call, const ScoreRun& run, double* registers, float* row) const {
-    evaluate(backward_, call, run, registers, row);
-  }
+  void modify_gradient(const Call& call, const ScoreRun& run, Registers& registers,
+                       float* row) const;
 
  private:
   struct Value {
@@ -39,9 +44,11 @@ class Callbacks {
     bool varies;  ///< Along the keys. If not, it is computed once for a run.
     size_t axis = 0;
     std::optional<PointwiseFunction> function;
+    std::optional<vector::Formula> formula;  ///< If vectors of floats can compute it.
     size_t inputs[3] = {};
   };
 
+  /// A region's values. The first is its argument.
   struct Steps {
     size_t begin = 0;
     size_t end = 0;
@@ -50,13 +57,17 @@ class Callbacks {
 
   Steps add(const Region* region);
   size_t value_of(const Tensor& tensor);
-  void evaluate(Steps steps, const Call& call, const ScoreRun& run, double* registers,
+  void evaluate(Steps steps, const Call& call, const ScoreRun& run, Registers& registers,
                 float* row) const;
-  void apply(const Value& value, const double* registers, int64_t count, double* to) const;
+  /// Whether floats hold the value.
+  bool compute_in_floats(size_t at, const Call& call, const ScoreRun& run, float* floats) const;
+  template <class Number>
+  void compute_each(size_t at, const Call& call, const ScoreRun& run, Number* numbers) const;
 
-  int64_t tile_keys_;
+  const Problem& problem_;
   std::vector<Value> values_;
   std::map<const Tensor*, size_t> indices_;
+  bool has_doubles_ = false;
   Steps forward_, backward_;
 };
 
