@@ -11,9 +11,8 @@ import sys
 import time
 from pathlib import Path
 
-import cuda_on_cpu
-
 import crosswarp.cudnn
+import cuda_on_cpu
 
 
 def code_cells(notebook: Path) -> list[str]:

@@ -26,6 +26,7 @@ struct TensorHandle {
 struct GraphHandle {
   Graph graph;
   std::shared_mutex lock;
+  int open_callbacks = 0;
 };
 
 /// Raises the exception that the cuDNN frontend has for the failure's code.

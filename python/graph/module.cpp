@@ -161,7 +161,7 @@ void add_node(GraphHandle& self, std::string_view op, std::string name,
   with_gil(self, [&](Graph& graph) { graph.add(std::move(node)); });
 }
 
-/// It takes no lock, as the callback adds nodes. The region is closed even if the callback raises.
+/// It holds no lock, as the callback adds nodes. The region is closed even if the callback raises.
 RegionHandle capture_region(GraphHandle& self, const nb::callable& callback,
                             const TensorHandle& argument) {
   std::exception_ptr raised;
@@ -174,7 +174,9 @@ RegionHandle capture_region(GraphHandle& self, const nb::callable& callback,
       return scores;
     }
   };
+  with_gil(self, [&](Graph&) { ++self.open_callbacks; });
   RegionHandle handle{self.graph.capture(call, argument.tensor)};
+  with_gil(self, [&](Graph&) { --self.open_callbacks; });
   if (raised) std::rethrow_exception(raised);
   return handle;
 }
@@ -228,7 +230,11 @@ void define_description(nb::class_<GraphHandle>& type) {
   });
   type.def("deserialize", [](GraphHandle& self, const nb::bytes& bytes) {
     const std::string_view view(bytes.c_str(), bytes.size());
-    value_of(without_gil(self, [&](Graph& graph) { return graph.deserialize(view); }));
+    value_of(without_gil(self, [&](Graph& graph) -> Outcome<> {
+      if (self.open_callbacks == 0) return graph.deserialize(view);
+      return Failure{ErrorCode::INVALID_VALUE,
+                     "a score callback is adding nodes to this graph: deserialize into another"};
+    }));
   });
 }
 

@@ -169,6 +169,8 @@ def test_graph_outlives_a_score_callback_that_fails():
             g.sdpa(q, k, v, generate_stats=False, score_mod=raises)
         with pytest.raises(TypeError, match="returns"):
             g.sdpa(q, k, v, generate_stats=False, score_mod=lambda graph, scores: None)
+        with pytest.raises(RuntimeError, match="score callback"):
+            g.sdpa(q, k, v, True, score_mod=lambda graph, scores: graph.deserialize(repr(graph)))
         return g.add(q, g.slice(g.add(k, v), [slice(None), slice(None), slice(3), slice(None)]))
 
     assert_close(run(describe, Q, K, V), Q + (K + V)[:, :, :3])

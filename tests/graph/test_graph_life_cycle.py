@@ -275,7 +275,11 @@ def test_errors_have_the_frontends_classes():
         (lambda g: g.build(cudnn.heur_mode.A), "list"),
         (lambda g: g.deselect_engines("name"), "list"),
         (lambda g: g.execute({"a": np.zeros(2)}, None), "tensors or uids"),
+        (lambda g: g.execute([np.zeros(2)], None), "dict"),
         (lambda g: g.deserialize(7), "serialize"),
+        (lambda g: g.tensor([2], [1], name=None), "string"),
+        (lambda g: g.conv_fprop(None, None, pading=[1]), "conv_fprop.*pading"),
+        (lambda g: cudnn.pygraph(kernel_cache={}), "create_kernel_cache"),
     ],
 )
 def test_argument_of_the_wrong_kind_is_explained(misuse, words):
@@ -315,7 +319,7 @@ def test_stored_plan_runs_by_uid():
     original = built_layer(device_property=properties)
     data, handle = original.serialize(), cudnn.create_handle()
     assert type(data) is list
-    for arguments in [(data,), (bytes(data),), (handle, data), (None, data)]:
+    for arguments in [(data,), (bytes(data),), (handle, data), (None, np.array(data))]:
         g = cudnn.pygraph()
         g.deserialize(*arguments)
         assert g.get_workspace_size() == original.get_workspace_size()

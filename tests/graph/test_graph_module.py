@@ -7,6 +7,7 @@ import sys
 import sysconfig
 import textwrap
 from pathlib import Path
+from types import SimpleNamespace
 
 import crosswarp.cudnn as cudnn
 import numpy as np
@@ -151,6 +152,17 @@ def test_private_names_that_clients_use():
     assert cudnn.cudnnGraphNotSupportedError.__bases__ == (Exception,)
     with pytest.raises(TypeError, match="complex64"):
         cudnn._library_type(np.complex64)
+
+
+def test_types_convert_to_cutlass_where_it_is_installed(monkeypatch):
+    convert = cudnn.datatypes._convert_to_cutlass_data_type
+    monkeypatch.setitem(sys.modules, "cutlass", None)
+    assert convert(np.uint8) is None
+    cutlass = SimpleNamespace(Numeric=int, Uint8="bytes", Float4E2M1FN="nibbles")
+    monkeypatch.setitem(sys.modules, "cutlass", cutlass)
+    assert (convert(np.uint8), convert(np.uint8, True), convert(bool)) == ("bytes", "nibbles", bool)
+    with pytest.raises(ValueError, match="float16"):
+        convert(np.float16)
 
 
 def test_lazy_names_load_and_unknown_ones_do_not():

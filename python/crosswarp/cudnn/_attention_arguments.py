@@ -3,7 +3,6 @@
 Arguments that contradict each other raise RuntimeError, as they do in the cuDNN frontend.
 """
 
-from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
@@ -12,11 +11,11 @@ from ._nodes import new_results, real
 from ._tensors import tensor
 
 
-@dataclass
 class AttentionNode:
-    inputs: dict[str, tensor | None]
-    outputs: dict[str, tensor | None] = field(default_factory=dict)
-    attributes: dict[str, object] = field(default_factory=dict)
+    def __init__(self, inputs: dict[str, tensor | None]) -> None:
+        self.inputs = inputs
+        self.outputs: dict[str, tensor | None] = {}
+        self.attributes: dict[str, object] = {}
 
     def add_results(self, *ports: str) -> None:
         self.outputs.update(new_results(*ports))

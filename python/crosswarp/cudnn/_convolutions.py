@@ -59,6 +59,8 @@ class Convolutions(Nodes):
         arguments: Sequence[Any],
         keywords: dict[str, Any],
     ) -> tensor:
+        if unknown := keywords.keys() - {"padding", *_Settings._fields}:
+            raise TypeError(f"{op.lower()}() has no keyword {min(unknown)!r}")
         if not _has_two_paddings(arguments, keywords):
             settings = _with_one_padding(*arguments, **keywords)
         elif "padding" in keywords:

@@ -68,8 +68,7 @@ class Nodes:
     def tensor_like(self, input: object, name: str = "") -> Tensor:
         """Declares an input with the dims, strides and type of an array or of another tensor."""
         if isinstance(input, Tensor):
-            copy = Tensor()
-            copy._copy_from(input)
+            copy = input.__copy__()
             copy._uid = None
             copy._has_inferred_dims = copy._has_inferred_strides = False
             self._declared.append(copy)
@@ -103,6 +102,7 @@ class Nodes:
         `outputs` gives either their tensors, or the ports that get new virtual ones. Ports and
         attributes that are None are left out.
         """
+        name = _tensors.text(name, "name")
         read = _ports_in_use(op, inputs)
         written = (
             _ports_in_use(op, outputs) if isinstance(outputs, Mapping) else new_results(*outputs)

@@ -13,7 +13,7 @@ from ._nodes import NOT_SET, Tensor
 from ._norms import Norms
 from ._operations import Operations
 from ._plans import Plans
-from ._tensors import integer, integers
+from ._tensors import integer, integers, text
 from .datatypes import DataTypeLike, _library_type
 
 #: From tensors or uids to arrays or addresses.
@@ -45,7 +45,11 @@ def _overrides(
 
 
 def _as_dict(pack: VariantPack) -> dict[Any, Any]:
-    return pack if isinstance(pack, dict) else dict(pack)
+    if isinstance(pack, dict):
+        return pack
+    if not isinstance(pack, Mapping):
+        raise TypeError(f"give a dict from tensors or uids to buffers, not a {type(pack).__name__}")
+    return dict(pack)
 
 
 class pygraph(Activations, Operations, Convolutions, Norms, Attention, Plans):
@@ -68,16 +72,20 @@ class pygraph(Activations, Operations, Convolutions, Norms, Attention, Plans):
         device_property: _handles.device_properties | None = None,
         is_dynamic_shape_enabled: bool = False,
     ) -> None:
+        if not isinstance(kernel_cache, _handles.kernel_cache | None):
+            raise TypeError("kernel_cache takes the result of create_kernel_cache()")
+        if not isinstance(device_property, _handles.device_properties | None):
+            raise TypeError("device_property takes the result of create_device_properties()")
         self._graph = _graph.Graph()
         self._declared = []
         self._handle = None
         types = (io_data_type, intermediate_data_type, compute_data_type)
         self._graph.set_context(
-            name,
+            text(name, "name"),
             [_library_type(given).name for given in types],
             bool(is_dynamic_shape_enabled) or kernel_cache is not None,
-            sm_count,
-            sm_version,
+            None if sm_count is None else integer(sm_count, "sm_count"),
+            None if sm_version is None else integer(sm_version, "sm_version"),
         )
         if kernel_cache is not None:
             self._graph.set_kernel_cache(kernel_cache)
@@ -179,7 +187,10 @@ class pygraph(Activations, Operations, Convolutions, Norms, Attention, Plans):
             raise TypeError(f"deserialize takes the result of serialize() or repr(), not {data}")
         if handle is not None:
             self._stream(handle)
-        self._graph.deserialize(data.encode() if isinstance(data, str) else bytes(data))
+        if isinstance(data, str):
+            data = data.encode()
+        # Taken value by value, an array of any integer type gives the same bytes.
+        self._graph.deserialize(data if isinstance(data, bytes) else bytes(iter(data)))
 
     def backend_name(self) -> str:
         """Either "cpu" or "reference", once plans are listed."""

@@ -26,6 +26,12 @@ def integers(values: object, argument: str) -> list[int]:
     return [integer(value, f"each entry of {argument}") for value in values]
 
 
+def text(value: object, argument: str) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{argument} takes a string, not {value!r}")
+    return value
+
+
 class tensor(_graph.Tensor):
     """Made by `pygraph.tensor`, `pygraph.tensor_like` and the operations. Setters chain."""
 
@@ -33,7 +39,7 @@ class tensor(_graph.Tensor):
         return self._name
 
     def set_name(self, name: str) -> "tensor":
-        self._name = name
+        self._name = text(name, "name")
         return self
 
     def get_data_type(self) -> data_type:
@@ -119,6 +125,11 @@ class tensor(_graph.Tensor):
             raise TypeError(f"ragged_offset takes a tensor of the graph, not {ragged_offset!r}")
         self._set_ragged_offset(ragged_offset)
         return self
+
+    def __copy__(self) -> "tensor":
+        copy = tensor()
+        copy._copy_from(self)
+        return copy
 
     def __repr__(self) -> str:
         return json.dumps(

@@ -28,10 +28,29 @@ _BY_NAME = {
     "float4_e2m1fn_x2": data_type.FP4_E2M1,
 }
 _NAMES = {member: name for name, member in _BY_NAME.items()}
+_CUTLASS_NAMES = {
+    data_type.FLOAT: "Float32",
+    data_type.DOUBLE: "Float64",
+    data_type.HALF: "Float16",
+    data_type.BFLOAT16: "BFloat16",
+    data_type.INT8: "Int8",
+    data_type.UINT8: "Uint8",
+    data_type.INT32: "Int32",
+    data_type.INT64: "Int64",
+    data_type.BOOLEAN: "Boolean",
+    data_type.FP8_E4M3: "Float8E4M3FN",
+    data_type.FP8_E5M2: "Float8E5M2",
+    data_type.FP8_E8M0: "Float8E8M0FNU",
+    data_type.FP4_E2M1: "Float4E2M1FN",
+}
 
 
 def is_torch_available() -> bool:
     return _optional_module("torch") is not None
+
+
+def is_cutlass_available() -> bool:
+    return _optional_module("cutlass") is not None
 
 
 def _optional_module(name: str) -> Any:
@@ -70,6 +89,23 @@ def _numpy_to_cudnn_data_type(dtype: object) -> data_type | None:
 def _cudnn_to_torch_data_type(cudnn_data_type: data_type) -> Any:
     """None if torch is missing, or has no such type."""
     return getattr(_optional_module("torch"), _NAMES.get(cudnn_data_type, ""), None)
+
+
+def _convert_to_cutlass_data_type(
+    data_type: DataTypeLike, interpret_uint8_as_fp4x2: bool = False
+) -> Any:
+    """For clients that prepare inputs with CuTe. None if its package, cutlass, is missing."""
+    cutlass = _optional_module("cutlass")
+    if cutlass is None:
+        return None
+    if isinstance(data_type, type) and issubclass(data_type, cutlass.Numeric):
+        return data_type
+    found = _library_type(data_type)
+    if interpret_uint8_as_fp4x2 and found is cudnn_data_type.UINT8:
+        found = cudnn_data_type.FP4_E2M1
+    if not hasattr(cutlass, _CUTLASS_NAMES.get(found, "")):
+        raise ValueError(f"cutlass has no type for {data_type}")
+    return getattr(cutlass, _CUTLASS_NAMES[found])
 
 
 def _library_type(input_type: DataTypeLike) -> data_type:
