@@ -91,8 +91,12 @@ void binary_step(Sketch& sketch, const Value& x) {
   } else if (kind == 2 && dice.one_in(2)) {
     sketch.pointwise(POW, {sketch.input(sketch.shrunk(x.dims()), 0.8, 1.2), x.tensor}, 3);
   } else {
-    elementwise::combine(sketch, x, elementwise::partner(sketch, x));
+    combining_step(sketch, x);
   }
+}
+
+void combining_step(Sketch& sketch, const Value& x) {
+  elementwise::combine(sketch, x, elementwise::partner(sketch, x));
 }
 
 void stepwise_step(Sketch& sketch, const Value& x) {

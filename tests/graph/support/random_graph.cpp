@@ -7,8 +7,14 @@ namespace crosswarp::graph::test {
 namespace sketching {
 namespace {
 
-GraphBuilder empty_graph(Dice& dice, uint64_t seed) {
+GraphBuilder empty_graph(Dice& dice, uint64_t seed, Arithmetic arithmetic) {
   using enum DataType;
+  if (arithmetic == Arithmetic::exact) {
+    const DataType io = dice.pick({DOUBLE, INT8, INT8, UINT8, INT32, INT64});
+    GraphBuilder graph(io, io == DOUBLE || io == INT64 ? io : INT32, seed);
+    graph.ir.context.compute_type = graph.ir.context.intermediate_type;
+    return graph;
+  }
   const DataType io = dice.pick({FLOAT, FLOAT, FLOAT, BFLOAT16, BFLOAT16, HALF});
   return GraphBuilder(io, dice.one_in(4) ? io : FLOAT, seed);
 }
@@ -46,11 +52,13 @@ void give_buffers_to_unread_results(Sketch& sketch) {
           return node.op == Op::SWIGLU && node.output("Y") == result.get();
         });
     if (is_view) result = sketch.graph.pointwise(PointwiseMode::IDENTITY, {result});
-    if (is_value) result->type = sketch.graph.ir.context.io_type;
+    if (is_value && !sketch.has_integers()) result->type = sketch.graph.ir.context.io_type;
     if (is_value && sketch.dice.one_in(6)) {
       result->type = sketch.dice.pick(
           {FLOAT, HALF, BFLOAT16, DOUBLE, FP8_E4M3, FP8_E5M2, INT8, UINT8, INT32, FP4_E2M1});
     }
+    // A FLOAT result may be rounded twice, which an exact comparison would count as a fault.
+    if (sketch.has_integers() && result->type == FLOAT) result->type = DOUBLE;
     if (needs_floats && !is_floating(result->type)) result->type = FLOAT;
     sketch.graph.output(result);
   }
@@ -60,7 +68,8 @@ void give_buffers_to_unread_results(Sketch& sketch) {
 }  // namespace
 }  // namespace sketching
 
-Sketch::Sketch(uint64_t seed) : dice(seed), graph(sketching::empty_graph(dice, seed)) {}
+Sketch::Sketch(uint64_t seed, Arithmetic kind)
+    : dice(seed), graph(sketching::empty_graph(dice, seed, kind)) {}
 
 int64_t Sketch::length(int64_t most) {
   const int64_t wanted = dice.pick(
@@ -91,6 +100,10 @@ TensorPtr Sketch::input(const Dims& dims, double low, double high) {
   Dims strides = strides_for(dims);
   if (dice.one_in(30)) strides[dice.between(0, static_cast<int64_t>(dims.size()) - 1)] = 0;
   DataType type = graph.ir.context.io_type;
+  if (has_integers()) {
+    const double limit = size_in_bits(type) == 8 ? 120 : dice.pick({9.0, 5e3, 4e7});
+    return graph.fill_between(graph.input(dims, strides, type), type == UINT8 ? 0 : -limit, limit);
+  }
   if (dice.one_in(12)) type = dice.pick({FLOAT, FLOAT, FLOAT, HALF, BFLOAT16, DOUBLE, FP8_E4M3});
   if (low <= -1 && dice.one_in(40)) type = dice.pick({INT8, INT32, FP8_E5M2, FP4_E2M1, INT4});
   return graph.fill_between(graph.input(dims, strides, type), low, high);
@@ -116,10 +129,11 @@ void Sketch::settle() {
 Value Sketch::keep(const TensorPtr& result, double size) {
   settle();
   if (dice.one_in(5)) {
-    graph.output(result, dice.one_in(3) ? DataType::FLOAT : graph.ir.context.io_type);
+    const Context& context = graph.ir.context;
+    graph.output(result, dice.one_in(3) ? context.compute_type : context.io_type);
   }
   if (dice.one_in(result->is_virtual ? 8 : 2)) result->strides = strides_for(result->dims);
-  if (size <= 6) return values.emplace_back(Value{result, size});
+  if (size <= 6 || has_integers()) return values.emplace_back(Value{result, size});
   return pointwise(PointwiseMode::MUL, {result, graph.constant(3 / size)}, 3);
 }
 
@@ -128,8 +142,8 @@ Value Sketch::pointwise(PointwiseMode mode, const std::vector<TensorPtr>& inputs
   return keep(graph.pointwise(mode, inputs, std::move(attributes)), size);
 }
 
-GraphBuilder random_graph(uint64_t seed) {
-  Sketch sketch(seed);
+GraphBuilder random_graph(uint64_t seed, Arithmetic arithmetic) {
+  Sketch sketch(seed, arithmetic);
   Dice& dice = sketch.dice;
   const int64_t rank = dice.pick({1, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4, 4, 5});
   sketch.values.push_back({sketch.input(sketching::random_dims(sketch, rank))});
@@ -137,7 +151,10 @@ GraphBuilder random_graph(uint64_t seed) {
   while (sketch.graph.ir.nodes.size() < node_count) {
     const auto latest = static_cast<int64_t>(sketch.values.size()) - 1;
     const Value x = sketch.values[dice.one_in(4) ? dice.between(0, latest) : latest];
-    if (dice.one_in(latest == 0 ? 5 : 2) || (latest > 0 && dice.one_in(3))) {
+    if (sketch.has_integers()) {
+      dice.pick({combining_step, combining_step, matmul_step, convolution_step, reduction_step,
+                 view_step, concatenate_step})(sketch, x);
+    } else if (dice.one_in(latest == 0 ? 5 : 2) || (latest > 0 && dice.one_in(3))) {
       dice.pick({unary_step, unary_step, unary_step, binary_step, binary_step, binary_step,
                  binary_step, stepwise_step, generated_step})(sketch, x);
     } else {

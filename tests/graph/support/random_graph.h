@@ -38,9 +38,13 @@ struct Value {
   const Dims& dims() const { return tensor->dims; }
 };
 
+/// An exact graph computes in DOUBLE, or in integers too large for a float. It shows up an engine
+/// that takes a node for which it is not precise enough.
+enum class Arithmetic : uint8_t { rounded, exact };
+
 /// A graph in the making.
 struct Sketch {
-  explicit Sketch(uint64_t seed);
+  Sketch(uint64_t seed, Arithmetic kind);
 
   /// A length near the vector widths and tile sizes, of at most `most`.
   int64_t length(int64_t most);
@@ -58,6 +62,8 @@ struct Sketch {
   Value keep(const TensorPtr& result, double size);
   Value pointwise(PointwiseMode mode, const std::vector<TensorPtr>& inputs, double size,
                   Attributes attributes = {});
+
+  bool has_integers() const { return !is_floating(graph.ir.context.io_type); }
 
   Dice dice;
   GraphBuilder graph;
@@ -77,10 +83,11 @@ void view_step(Sketch& sketch, const Value& x);
 void concatenate_step(Sketch& sketch, const Value& x);
 void unary_step(Sketch& sketch, const Value& x);
 void binary_step(Sketch& sketch, const Value& x);
+void combining_step(Sketch& sketch, const Value& x);
 void stepwise_step(Sketch& sketch, const Value& x);
 void generated_step(Sketch& sketch, const Value& x);
 void swiglu_step(Sketch& sketch, const Value& x);
 
-GraphBuilder random_graph(uint64_t seed);
+GraphBuilder random_graph(uint64_t seed, Arithmetic arithmetic = Arithmetic::rounded);
 
 }  // namespace crosswarp::graph::test

@@ -221,7 +221,7 @@ void resample_step(Sketch& sketch, const Value& x) {
 void reduction_step(Sketch& sketch, const Value& x) {
   using enum ReductionMode;
   Dice& dice = sketch.dice;
-  if (x.dims().size() > 2 && dice.one_in(6)) {
+  if (x.dims().size() > 2 && !sketch.has_integers() && dice.one_in(6)) {
     for (const auto& [port, result] :
          sketch.graph.add_all(Op::GENSTATS, {{"X", x.tensor}}, {"SUM", "SQ_SUM"})) {
       result->type = DataType::FLOAT;

@@ -274,8 +274,9 @@ Outcome<Results> GraphBuilder::run(const std::string& backend) {
   const auto failure = [&](const std::string& fault) {
     return ::testing::AssertionFailure() << fault << '\n' << graph->explain();
   };
+  explanation = graph->explain();
   for (const std::string& part : comparison.explained) {
-    if (graph->explain().find(part) == std::string::npos) {
+    if (explanation.find(part) == std::string::npos) {
       return failure("explain() lacks \"" + part + '"');
     }
   }

@@ -97,6 +97,8 @@ class GraphBuilder {
   ::testing::AssertionResult agrees(const Comparison& comparison = {});
 
   Ir ir;
+  /// The CPU back end's `explain()` of its first plan, once `agrees` has built it.
+  std::string explanation;
 
  private:
   struct Contents {
