@@ -105,12 +105,20 @@ void exponentiate(float* x, int64_t count, float shift) {
   }
 }
 
+// Under sanitizers, Clang cannot vectorise this loop, and would say so.
+#if defined(__clang__)
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
 void draw(float* x, int64_t count, uint64_t key, uint64_t index, float probability) {
 #pragma omp simd
   for (int64_t n = 0; n < count; ++n) {
     x[n] = random_uniform(key, index + n) >= probability ? 1.0F : 0.0F;
   }
 }
+#if defined(__clang__)
+#pragma clang diagnostic pop
+#endif
 
 float sum(const float* x, int64_t count) {
   Floats total = zeros();
