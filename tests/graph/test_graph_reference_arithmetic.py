@@ -237,3 +237,17 @@ def test_convolution_and_its_gradients(
     for actual, wanted in zip(gradients, case.gradients(y, [x, w], loss), strict=True):
         case.assert_close(actual, wanted)
     case.check_slope(forward, [x, w], loss, gradients)
+
+
+def test_convolution_of_channels_in_vectors_of_four(case, torch):
+    x, w = ((9 * case.randn(*dims)).to(torch.int8) for dims in [(2, 8, 4, 3), (5, 8, 2, 2)])
+
+    def in_vectors(array):
+        memory = array.unflatten(1, [2, 4]).movedim(2, -1).contiguous()
+        strides = [stride // 4 for stride in memory.stride()[:4]]
+        tensor = case.bind(memory, memory.shape[:4], strides, torch.int8)
+        return tensor.set_vector_count_and_dimension(4, 1)
+
+    ones = [1, 1]
+    y = case.g.conv_fprop(in_vectors(x), in_vectors(w), padding=ones, stride=ones, dilation=ones)
+    case.check([y], [torch.nn.functional.conv2d(x.double(), w.double(), padding=1)])

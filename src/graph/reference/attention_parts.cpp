@@ -66,7 +66,6 @@ Callbacks::Callbacks(const Operands& operands)
 
 void Callbacks::allocate(const Tensor& tensor) {
   if (tensor.slot >= std::ssize(data_)) data_.resize(tensor.slot + 1);
-  if (!tensor.is_virtual && data_[tensor.slot]) return;
   data_[tensor.slot] =
       buffers_.emplace_back(std::make_unique<std::byte[]>(span_bytes(tensor))).get();
 }

@@ -44,8 +44,7 @@ void run_reshape(const Operands& operands) {
 void run_slice(const Operands& operands) {
   const Tensor& x = operands["X"];
   const Dims dims = operands.dims("Y");
-  Dims starts = operands.node.list("starts");
-  starts[vector_axis(x)] *= vector_lanes(x);
+  const Dims& starts = operands.node.list("starts");
   shapes::copy(operands, x, shapes::box(x, starts, dims), Walk::of_tensor(operands["Y"], dims));
 }
 
