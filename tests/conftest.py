@@ -7,6 +7,18 @@ import pytest
 from support import BINARY
 
 
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="also run the tests marked thorough")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--thorough"):
+        return
+    for item in items:
+        if item.get_closest_marker("thorough"):
+            item.add_marker(pytest.mark.skip(reason="slow: run `scripts/test --thorough`"))
+
+
 @pytest.fixture(scope="session")
 def hipcxx():
     """The command that compiles HIP, as a list of arguments."""

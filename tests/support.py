@@ -5,8 +5,15 @@ import os
 import subprocess
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("CROSSWARP_BINARY", ROOT / "build/bin/crosswarp")).resolve()
+
+
+def thorough(*values):
+    """A parameter set that runs only with --thorough."""
+    return pytest.param(*values, marks=pytest.mark.thorough)
 
 
 def crosswarp(*arguments, **options):

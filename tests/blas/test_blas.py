@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BINARY, ROOT, port
+from support import BINARY, ROOT, port, thorough
 
 HERE = Path(__file__).parent
 OWN_HEADERS = ROOT / "runtime/hip_cpu/blas/include"
@@ -47,7 +47,7 @@ def assert_passes(done):
     assert (done.returncode, done.stdout) == (0, "PASS\n"), done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("wave", ["64", "32"])
+@pytest.mark.parametrize("wave", ["64", thorough("32")])
 def test_cublas_matches_plain_loops(run, wave):
     done = run(HERE / "classic.cu", "-lcublas", "--wave", wave)
     assert_passes(done)

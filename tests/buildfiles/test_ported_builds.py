@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from support import BINARY, ROOT, port, write_tree
+from support import BINARY, ROOT, port, thorough, write_tree
 
 CASES = ROOT / "tests/cases/projects"
 MIXED = ROOT / "tests/buildfiles/mixed"
@@ -41,7 +41,7 @@ def build(source, system, arch, tmp_path):
 
 
 @pytest.mark.parametrize("system", ["make", "cmake"])
-@pytest.mark.parametrize("project", ["case", "mixed"])
+@pytest.mark.parametrize("project", ["case", thorough("mixed")])
 def test_ported_project_passes_in_the_emulator(project, system, tmp_path, run):
     app, _ = build(CASES / system if project == "case" else MIXED, system, "cpu", tmp_path)
     assert subprocess.run([app], capture_output=True, text=True).stdout == "PASS\n"
@@ -102,6 +102,7 @@ def test_only_the_host_files_that_need_hipcc_get_it(tmp_path):
     assert [words[0] for words in dry_run(tmp_path / "out")] == ["g++", "hipcc"]
 
 
+@pytest.mark.thorough
 def test_check_takes_the_macros_that_the_build_files_always_define(tmp_path, hipcxx):
     unit = "#if SIZE != 4 || defined(OPTIONAL)\n#error\n#endif\n"
     files = {

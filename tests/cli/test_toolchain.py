@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BINARY
+from support import BINARY, thorough
 
 needs_no_rocm = pytest.mark.skipif(
     any(Path("/opt").glob("rocm*")) or shutil.which("hipcc") or shutil.which("amdclang++"),
@@ -128,7 +128,7 @@ def test_two_installs_at_once_do_the_work_once(environment, tmp_path):
     assert os.listdir(tmp_path) == ["with spaces"]
 
 
-@pytest.mark.parametrize("arch", ["gfx90a", "gfx942", "gfx1100"])
+@pytest.mark.parametrize("arch", ["gfx942", thorough("gfx90a"), thorough("gfx1100")])
 def test_the_device_libraries_link_into_a_code_object(hipcxx, tmp_path, arch):
     (tmp_path / "a.txt").write_text(DEVICE_LIBRARY_USER)
     flags = [f"--offload-arch={arch}", "--offload-device-only", "--no-gpu-bundle-output", "-O1"]

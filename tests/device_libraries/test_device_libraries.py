@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BINARY, ROOT, port, write_tree
+from support import BINARY, ROOT, port, thorough, write_tree
 
 HERE = Path(__file__).parent
 PROGRAMS = HERE / "programs"
@@ -53,7 +53,7 @@ def uses_of(names):
     )
 
 
-@pytest.mark.parametrize("wave", ["64", "32"])
+@pytest.mark.parametrize("wave", ["64", thorough("32")])
 @pytest.mark.parametrize("program", ["collectives", "libcu"])
 def test_passes(program, wave, hipcxx):
     done = emulate(PROGRAMS / f"{program}.cu", "--wave", wave)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from engine.random_kernels import program
-from support import BINARY
+from support import BINARY, thorough
 
 FIXTURES = Path(__file__).with_name("engine")
 FAULTS = FIXTURES / "faults.hip"
@@ -24,7 +24,7 @@ def passes(result):
 
 
 @pytest.mark.parametrize(("source", "case"), CASES)
-@pytest.mark.parametrize("options", ["--wave 64", "--wave 32", "--reverse"])
+@pytest.mark.parametrize("options", ["--wave 64", thorough("--wave 32"), "--reverse"])
 def test_case(run, options, source, case):
     result = run(source, *options.split(), "--", case)
     assert passes(result), result.stdout + result.stderr
@@ -32,6 +32,7 @@ def test_case(run, options, source, case):
 
 @pytest.mark.parametrize("fixture", ["scheduling.hip", "operations.hip"])
 @pytest.mark.parametrize("option", ["-O0", "--memcheck"])
+@pytest.mark.thorough
 def test_all_cases_pass_with(run, fixture, option):
     result = run(FIXTURES / fixture, option)
     assert passes(result), result.stdout + result.stderr

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BINARY, port
+from support import BINARY, port, thorough
 
 PROGRAMS = Path(__file__).parent / "programs"
 CUDA_HEADERS = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")) / "include"
@@ -53,7 +53,7 @@ def compile_for(arch, hipcxx, ported, name, *flags):
     succeed(*hipcxx, *target, f"-I{ported}", *flags, "-c", ported / name, "-o", os.devnull)
 
 
-@pytest.mark.parametrize("wave", ["64", "32"])
+@pytest.mark.parametrize("wave", ["64", thorough("32")])
 def test_device_api_gives_curands_numbers(wave, hipcxx):
     assert_passes("random_numbers.cu", "--wave", wave, "-O1")
 
@@ -86,7 +86,7 @@ def test_quasirandom_generator_stops_the_emulator(hipcxx, tmp_path):
     assert done.returncode != 0 and "run-unsupported" in done.stderr, done.stderr
 
 
-@pytest.mark.parametrize("wave", ["64", "32"])
+@pytest.mark.parametrize("wave", ["64", thorough("32")])
 @pytest.mark.parametrize("name", ["random_host.cu", "random_twister.cu", "algorithms.cu"])
 def test_passes_over_amds_headers(name, wave, hipcxx, amd_headers):
     assert_passes(name, "--wave", wave, "--library-headers", amd_headers)

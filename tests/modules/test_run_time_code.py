@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import crosswarp, port
+from support import crosswarp, port, thorough
 
 PROGRAMS = Path(__file__).parent / "programs"
 
@@ -23,7 +23,7 @@ def assert_passes(result):
     assert (result.returncode, result.stdout) == (0, b"PASS\n"), result.stderr
 
 
-@pytest.mark.parametrize("wave", ["32", "64"])
+@pytest.mark.parametrize("wave", ["64", thorough("32")])
 def test_nvrtc_program_compiles_its_ported_kernel_file(run, wave):
     assert_passes(run("compiling.cpp", "--wave", wave, "-lnvrtc"))
 

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BINARY, ROOT, port
+from support import BINARY, ROOT, port, thorough
 
 HERE = Path(__file__).parent
 PROGRAMS = HERE / "programs"
@@ -50,7 +50,7 @@ def test_results_are_nvidias(side, hipcxx):
     assert checksums(emulate("checksums.cu", 64, side)) == EXPECTED
 
 
-@pytest.mark.parametrize("wave", [64, 32])
+@pytest.mark.parametrize("wave", [64, thorough(32)])
 def test_device_functions_match_their_definitions(wave, hipcxx):
     assert emulate("device.cu", wave) == "PASS\n"
 

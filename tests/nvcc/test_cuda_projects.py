@@ -50,6 +50,7 @@ def test_old_find_cuda_builds_and_knows_the_headers(under_env, tmp_path):
     assert f'"{sources}/count.cuh"' in depends.read_text()
 
 
+@pytest.mark.thorough
 def test_host_and_cuda_units_agree_under_hard_coded_paths(under_env, tmp_path):
     project = shutil.copytree(HERE / "mixed", tmp_path / "mixed")
     under_env("make", "-j2", cwd=project)
@@ -69,6 +70,7 @@ def test_host_and_cuda_units_agree_under_hard_coded_paths(under_env, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("ccache"), reason="ccache is not installed")
+@pytest.mark.thorough
 def test_ccache_hits_only_for_the_same_headers_and_target(under_env, tmp_path):
     (tmp_path / "k.cu").write_text('#include "k.cuh"\n')
     settings = {"CCACHE_DIR": str(tmp_path / "cache"), "CCACHE_SLOPPINESS": "include_file_ctime"}

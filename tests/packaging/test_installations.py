@@ -75,6 +75,7 @@ def test_an_installed_tree_serves_commands_and_cmake_after_a_move(tmp_path, hipc
 
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="no dpkg-shlibdeps")
+@pytest.mark.thorough
 def test_the_debian_package_unpacks_to_a_working_program(tmp_path, hipcxx):
     succeed("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
     (package,) = tmp_path.glob("crosswarp_*.deb")

@@ -3,6 +3,7 @@
 import pytest
 from instruction_trials import THREADS, disagreements, input_of, program, trials_of
 from instructions import CASES
+from support import thorough
 
 
 @pytest.fixture(scope="module")
@@ -10,7 +11,7 @@ def trials():
     return trials_of(CASES)
 
 
-@pytest.mark.parametrize("wave", [64, 32])
+@pytest.mark.parametrize("wave", [64, thorough(32)])
 def test_instructions_give_the_documented_values(wave, trials, run, tmp_path):
     (tmp_path / "values.cu").write_text(program(CASES))
     (tmp_path / "input").write_bytes(input_of(trials))

@@ -5,12 +5,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import port, snapshot, write_tree
+from support import port, snapshot, thorough, write_tree
 
 PROGRAM = Path(__file__).parent / "statements.cu"
 
 
-@pytest.mark.parametrize("wave", [64, 32])
+@pytest.mark.parametrize("wave", [64, thorough(32)])
 def test_statements_do_what_plain_code_does(wave, run):
     done = run(PROGRAM, "--wave", wave)
     assert (done.returncode, done.stdout) == (0, "PASS\n"), done.stderr

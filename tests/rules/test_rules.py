@@ -55,6 +55,7 @@ def test_ports_as_expected_and_only_once(case, tmp_path):
 
 
 @pytest.mark.parametrize("case", COMPILED, ids=lambda case: case.stem)
+@pytest.mark.thorough
 def test_port_compiles(case, tmp_path, hipcxx):
     _, files, _ = load(case)
     out = tmp_path / "out"

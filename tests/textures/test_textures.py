@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BINARY, ROOT, ids, port, write_tree
+from support import BINARY, ROOT, ids, port, thorough, write_tree
 
 PROGRAM = Path(__file__).parent / "program"
 INCLUDE = f"-I{ROOT}/runtime/compat"
@@ -34,7 +34,7 @@ def run(wave, *arguments):
     return done
 
 
-@pytest.mark.parametrize("wave", [64, 32])
+@pytest.mark.parametrize("wave", [64, thorough(32)])
 def test_values_follow_the_programming_guide(wave, hipcxx):
     done = run(wave)
     assert (done.returncode, done.stdout) == (0, "PASS\n"), done.stderr

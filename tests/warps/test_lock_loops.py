@@ -1,7 +1,7 @@
 """A lock that is released inside its retry loop must survive the optimiser."""
 
 import pytest
-from support import crosswarp, ids, port, write_tree
+from support import crosswarp, ids, port, thorough, write_tree
 
 PROGRAM = """
 #include <cstdio>
@@ -28,7 +28,7 @@ int main() {
 """
 
 
-@pytest.mark.parametrize("wave", ["32", "64"])
+@pytest.mark.parametrize("wave", ["64", thorough("32")])
 def test_every_thread_gets_its_turn(wave, hipcxx, tmp_path):
     result = crosswarp("run", write_tree(tmp_path, {"a.cu": PROGRAM}) / "a.cu", "--wave", wave)
     if "built without" in result.stderr:
