@@ -81,7 +81,7 @@ endif()
 add_library(crosswarp_onednn SHARED IMPORTED GLOBAL)
 set_target_properties(crosswarp_onednn PROPERTIES IMPORTED_LOCATION ${onednn_library}
   INTERFACE_INCLUDE_DIRECTORIES ${onednn_headers} INTERFACE_COMPILE_DEFINITIONS CROSSWARP_HAS_ONEDNN)
-target_link_libraries(crosswarp_backend_cpu PRIVATE crosswarp_onednn)
+target_link_libraries(crosswarp_backend_cpu PRIVATE crosswarp_onednn ${CMAKE_DL_LIBS})
 
 add_executable(beside_onednn EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/graph/beside_onednn.cpp)
 target_link_libraries(beside_onednn PRIVATE crosswarp_graph crosswarp_options crosswarp_onednn)

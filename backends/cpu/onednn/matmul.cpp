@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <utility>
 
-#include "cpu/onednn/kernels.h"
-#include "cpu/onednn/matmul_pattern.h"
-#include "cpu/onednn/tiles.h"
+#include "cpu/onednn/matmul_streamed.h"
 #include "cpu/threads.h"
 
 namespace crosswarp::graph::cpu::onednn {
@@ -14,6 +13,9 @@ namespace multiplying {
 namespace {
 
 constexpr std::array<std::string_view, 3> override_ports{"M_override", "N_override", "K_override"};
+
+/// Floats hold any sum of this many products of bytes.
+constexpr int64_t exact_depth = 256;
 
 int64_t matrices_in(const Dims& dims) { return volume({dims.begin(), dims.end() - 2}); }
 
@@ -101,15 +103,9 @@ class TiledKernel final : public Kernel {
         dims_(pattern_.sources[0].product->dims),
         request_(request),
         product_(std::move(product)),
-        results_(program, nodes, pattern_.products(), dims_.size() - 1),
-        a_(*pattern_.matmul->input("A")),
-        followers_(describe_followers(nodes)) {
+        results_(program, nodes, pattern_),
+        a_(*pattern_.matmul->input("A")) {
     workers_ = static_cast<int>(std::min<int64_t>(request.threads, tiles()));
-    if (pattern_.swiglu) {
-      swiglu_results_.emplace(program, Nodes{pattern_.swiglu},
-                              std::vector<const Tensor*>{pattern_.swiglu->output("Y")},
-                              dims_.size() - 1);
-    }
     // Each panel reads all of A, which is best converted just once.
     if (panels() > 1 && (a_.type != product_.type() || a_.strides.back() != 1)) {
       converted_a_ = {
@@ -124,8 +120,7 @@ class TiledKernel final : public Kernel {
   }
 
   std::string describe() const override {
-    return product_.describe() + (pattern_.sources.size() > 1 ? " for two products" : "") +
-           followers_ + (pattern_.swiglu ? ", SwiGLU, " : ", ") + describe_workers(workers_);
+    return product_.describe() + results_.describe() + ", " + describe_workers(workers_);
   }
 
   Outcome<> run(const Call& call) const override {
@@ -179,25 +174,24 @@ class TiledKernel final : public Kernel {
             tensor.strides.back()};
   }
 
-  /// `row` counts through the batches.
-  void finish(const Call& call, const Strip& strip, int64_t row, int64_t column,
-              int64_t columns) const {
-    const std::array<Block, 2> blocks{
-        {{strip.values, strip.row_stride}, {strip.values + product_.columns(), strip.row_stride}}};
-    results_.store(call, row, strip.rows, column, columns,
-                   {blocks.data(), pattern_.sources.size()});
-    if (!swiglu_results_) return;
-
-    const Tensor* scalar = pattern_.swiglu_scale;
-    const float scale = scalar ? load_element(scalar->type, call[*scalar], 0) : 1;
-    const int64_t block = request_.column_multiple / 2;
-    for (int64_t r = 0; r < strip.rows; ++r) {
-      float* line = strip.values + r * strip.row_stride;
-      for (int64_t c = 0; c < columns; c += 2 * block) {
-        kernels_.swiglu(line + c, line + c + block, block, scale, line + c / 2);
-      }
+  /// For an INT32 result that floats cannot hold: adds up products of `exact_depth` at a time.
+  bool sum_integers(const Tile& tile, const Matrix& c, std::byte* scratch) const {
+    for (int64_t k = 0; k < a_.dims.back(); k += exact_depth) {
+      const Matrix b = tile.b[0].from(k, 0);
+      const Tile part{tile.a.from(0, k), nullptr,      {&b, 1},
+                      tile.rows,         tile.columns, std::min(exact_depth, a_.dims.back() - k)};
+      const auto add = [&](const Strip& strip) {
+        for (int64_t r = 0; r < strip.rows; ++r) {
+          int32_t* sums = static_cast<int32_t*>(c.data) + c.from(strip.first_row + r, 0).offset;
+          for (int64_t i = 0; i < tile.columns; ++i) {
+            int32_t& sum = sums[i * c.column_stride];
+            sum = (k == 0 ? 0 : sum) + static_cast<int32_t>(strip.values[r * strip.row_stride + i]);
+          }
+        }
+      };
+      if (!product_.multiply(part, tile.rows, scratch, add)) return false;
     }
-    swiglu_results_->store(call, row, strip.rows, column / 2, columns / 2, {blocks.data(), 1});
+    return true;
   }
 
   bool run_tile(const Call& call, void* a, int64_t index, std::byte* scratch) const {
@@ -219,13 +213,15 @@ class TiledKernel final : public Kernel {
                     rows,
                     std::clamp<int64_t>(sizes[1] - column, 0, columns),
                     sizes[2]};
+    if (request_.k < a_.dims.back())
+      return sum_integers(tile, matrix_of(c_, call[c_], batch).from(row, column), scratch);
     return product_.multiply(tile, sizes[0] - row, scratch, [&](const Strip& strip) {
       for (int64_t r = 0; r < strip.rows && request_.has_varying_rows; ++r) {
         float* line = strip.values + r * strip.row_stride;
         const int64_t filled = row + strip.first_row + r < sizes[0] ? tile.columns : 0;
         std::fill(line + filled, line + columns, padding_);
       }
-      finish(call, strip, batch * request_.m + row + strip.first_row, column, columns);
+      results_.store(call, strip, batch * request_.m + row + strip.first_row, column, columns);
     });
   }
 
@@ -233,13 +229,11 @@ class TiledKernel final : public Kernel {
   Dims dims_;
   TileRequest request_;
   TiledProduct product_;
-  Results results_;
-  std::optional<Results> swiglu_results_;
+  MatmulResults results_;
   const Tensor& a_;
+  const Tensor& c_ = *pattern_.matmul->output("C");
   Tensor converted_a_;
   std::optional<Copy> convert_a_;
-  std::string followers_;
-  const Kernels& kernels_ = kernels_for(chosen_isa());
   float padding_ = static_cast<float>(pattern_.matmul->real("padding"));
   int workers_ = 1;
 };
@@ -286,14 +280,16 @@ class MatmulEngine final : public Engine {
     if (const Outcome<> checked = check_product(node, factors); !checked) return checked.error();
     Claim claim = claim_of(grow_matmul(partition, node), real_working_type(factors));
     if (needs_integer_sums(partition.program(), claim.nodes, factors)) {
+      if (has_overrides(node) || largest_sum(factors) >= 0x1p31) return lacks_integer_sums();
       claim.nodes = {&node};
-      if (working_type(factors) == DataType::INT8 && as_whole_product(claim.nodes)) return claim;
-      return lacks_integer_sums();
+      return claim;
     }
     const Dims& dims = node.output("C")->dims;
     claim.knobs = tile_knobs();
     claim.alternatives = tile_alternatives(volume(dims) / dims.back(), dims.back(), factors.depth);
-    if (as_whole_product(claim.nodes)) {
+    std::ranges::sort(claim.nodes);
+    const MatmulPattern pattern = pattern_of(partition.program(), claim.nodes);
+    if (as_whole_product(claim.nodes) || suits_streaming(pattern, request_for(pattern))) {
       claim.knobs.push_back({KnobType::KERNEL_CFG, 0, 1, 1});
       claim.alternatives.insert(claim.alternatives.begin(), {{KnobType::KERNEL_CFG, 1}});
     }
@@ -307,14 +303,19 @@ class MatmulEngine final : public Engine {
     TileRequest request = request_for(pattern);
     request.choices = choices;
 
-    // KERNEL_CFG is 0 for one call, and 1 for tiles; so is any choice of tile.
-    const bool wants_tiles = knob_value(choices, KnobType::KERNEL_CFG, !choices.empty()) == 1;
+    // KERNEL_CFG 1 asks for tiles even where another way suits; so does any choice of tile.
+    const bool sums_integers = needs_integer_sums(program, claim.nodes, factors_of_matmul(node));
+    if (sums_integers) request.k = exact_depth;
+    const bool wants_tiles =
+        sums_integers || knob_value(choices, KnobType::KERNEL_CFG, !choices.empty()) == 1;
     if (const auto whole = as_whole_product(claim.nodes); whole && !wants_tiles) {
       BuiltKernel kernel = fitted_to_team(request.threads, [&node, product = *whole](int threads) {
         return build_whole(node, product, threads);
       });
-      if (kernel || needs_integer_sums(program, claim.nodes, factors_of_matmul(node)))
-        return kernel;
+      if (kernel) return kernel;
+    }
+    if (!wants_tiles && suits_streaming(pattern, request)) {
+      return build_streamed(program, claim.nodes, pattern, request);
     }
     Outcome<TiledProduct> product = TiledProduct::make(request);
     if (!product) return product.error();

@@ -1,6 +1,7 @@
 #include "cpu/onednn/primitive.h"
 
 #ifdef CROSSWARP_HAS_ONEDNN
+#include <dlfcn.h>
 #include <omp.h>
 #include <oneapi/dnnl/dnnl.h>
 #include <oneapi/dnnl/dnnl_debug.h>
@@ -53,21 +54,39 @@ using PostOps = std::unique_ptr<dnnl_post_ops, Destroyer<dnnl_post_ops_destroy> 
 using Stream = std::unique_ptr<dnnl_stream, Destroyer<dnnl_stream_destroy> >;
 using Memory = std::unique_ptr<dnnl_memory, Destroyer<dnnl_memory_destroy> >;
 
+/// The function that oneDNN's calls reach. If Clang built this plug-in, its own calls may go to
+/// another OpenMP runtime.
+template <class Function>
+Function* as_onednn_finds(const char* name, Function* own) {
+  void* found = dlsym(RTLD_DEFAULT, name);
+  return found ? reinterpret_cast<Function*>(found) : own;
+}
+
+int threads_now() {
+  static const auto get = as_onednn_finds<int()>("omp_get_max_threads", omp_get_max_threads);
+  return get();
+}
+
+void set_threads(int threads) {
+  static const auto set = as_onednn_finds<void(int)>("omp_set_num_threads", omp_set_num_threads);
+  set(threads);
+}
+
 /// oneDNN asks OpenMP for the number of threads, and needs the same answer when a primitive is made
 /// and when it runs. The setting belongs to the calling thread.
 class ThreadCount {
  public:
   explicit ThreadCount(int threads) : is_changed_(threads != before_) {
-    if (is_changed_) omp_set_num_threads(threads);
+    if (is_changed_) set_threads(threads);
   }
   ~ThreadCount() {
-    if (is_changed_) omp_set_num_threads(before_);
+    if (is_changed_) set_threads(before_);
   }
   ThreadCount(const ThreadCount&) = delete;
   ThreadCount& operator=(const ThreadCount&) = delete;
 
  private:
-  int before_ = omp_get_max_threads();
+  int before_ = threads_now();
   bool is_changed_;
 };
 

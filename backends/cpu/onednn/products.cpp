@@ -26,12 +26,6 @@ bool fits_bfloat16(DataType type) {
   return type == DataType::BFLOAT16 || (size_in_bits(type) <= 8 && type != DataType::FP8_E8M0);
 }
 
-/// No sum of products of integers is larger in magnitude.
-double largest_sum(const Factors& factors) {
-  return (largest_finite(factors.first.type) + 1) * (largest_finite(factors.second.type) + 1) *
-         static_cast<double>(factors.depth);
-}
-
 Failure unsuitable_type(const Tensor& tensor, std::string_view why) {
   return declined("its tensor '" + tensor.name + "' is " + std::string(name_of(tensor.type)) +
                   std::string(why));
@@ -115,6 +109,11 @@ DataType working_type(const Factors& factors) {
   return is_native ? second : real_working_type(factors);
 }
 
+double largest_sum(const Factors& factors) {
+  return (largest_finite(factors.first.type) + 1) * (largest_finite(factors.second.type) + 1) *
+         static_cast<double>(factors.depth);
+}
+
 bool needs_integer_sums(const Program& program, const Nodes& nodes, const Factors& factors) {
   const Tensor& result = vector::result_of(*nodes[0]);
   return result.type == DataType::INT32 && !is_floating(factors.first.type) &&
@@ -124,8 +123,8 @@ bool needs_integer_sums(const Program& program, const Nodes& nodes, const Factor
 
 Failure lacks_integer_sums() {
   return declined(
-      "its INT32 sums can pass 2^24, beyond which floats skip integers, and oneDNN cannot sum "
-      "these types and strides as integers on this processor; a FLOAT result would be fast");
+      "its INT32 sums can pass 2^24, beyond which floats skip integers; a FLOAT result would be "
+      "fast");
 }
 
 bool is_written_directly(DataType result, DataType working) {

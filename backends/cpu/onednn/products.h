@@ -32,7 +32,10 @@ DataType real_working_type(const Factors& factors);
 /// be UINT8.
 DataType working_type(const Factors& factors);
 
-/// Whether the node's own result is stored, and is an integer that a float's sum could miss.
+/// Of integer factors: no sum of their products is larger in magnitude.
+double largest_sum(const Factors& factors);
+/// Whether the node's own result is stored, and is an integer that a float could miss. oneDNN's own
+/// integer sums are no help, as some of its routines pass them through floats.
 bool needs_integer_sums(const Program& program, const Nodes& nodes, const Factors& factors);
 Failure lacks_integer_sums();
 

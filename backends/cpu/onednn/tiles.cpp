@@ -1,5 +1,7 @@
 #include "cpu/onednn/tiles.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
 #include <numeric>
@@ -22,6 +24,16 @@ int64_t even_share(int64_t total, int64_t most, int64_t multiple) {
 int64_t tallest_strip(Isa isa) { return isa >= Isa::AVX512 ? 64 : 256; }
 
 }  // namespace
+
+int64_t panel_budget_bytes() {
+  constexpr int64_t usual_cache_bytes = 1 << 20;
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  static const int64_t cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  if (cache_bytes > 0)
+    return std::clamp(cache_bytes, usual_cache_bytes / 2, 2 * usual_cache_bytes) / 2;
+#endif
+  return usual_cache_bytes / 2;
+}
 
 std::vector<Knob> tile_knobs() {
   return {{KnobType::TILE_M, 4, 12, 1}, {KnobType::TILE_N, 4, 10, 1}, {KnobType::TILEK, 5, 12, 1}};
@@ -46,7 +58,9 @@ void TiledProduct::choose_sizes(const TileRequest& request) {
   chunk_depth_ = even_share(request.k, limit(KnobType::TILEK, 1024), is_float ? 1 : depth_multiple);
   chunks_ = blocks_of(request.k, chunk_depth_);
 
-  const int64_t most_columns = limit(KnobType::TILE_N, is_float ? 128 : 256) / sources_;
+  const int64_t fitting = panel_budget_bytes() / packed_bytes(type_, chunk_depth_) / widest_block;
+  const int64_t usual_width = std::clamp<int64_t>(fitting, 1, is_float ? 6 : 4) * widest_block;
+  const int64_t most_columns = limit(KnobType::TILE_N, usual_width) / sources_;
   const int64_t unit = std::min(request.n, most_columns) * sources_ > 32 ? widest_block : 32;
   const int64_t multiple = std::lcm(unit / sources_, request.column_multiple);
   columns_ = even_share(request.n, most_columns, multiple);
@@ -211,16 +225,17 @@ bool TiledProduct::multiply(const Tile& tile, int64_t live_rows, std::byte* scra
   auto* sums = reinterpret_cast<float*>(scratch + sums_offset_);
   int64_t first_depth = 0;
   do {
-    pack(tile, first_depth, scratch);
+    if (!tile.panel) pack(tile, first_depth, scratch);
+    const std::byte* panel = tile.panel ? tile.panel : scratch;
     for (int64_t row = 0; row < tile.rows; row += strip_rows()) {
       const Strip strip{row, std::min(strip_rows(), tile.rows - row),
-                        sums + (chunks_ > 1 ? row * width() : 0), width()};
+                        sums + (chunks_ > 1 ? row * width() : 0), width(), columns_};
       const StripProduct& product = *std::ranges::find_if(
           strips_, [&](const StripProduct& offer) { return offer.rows >= strip.rows; });
       if (chunks_ > 1 && first_depth == 0) std::fill_n(strip.values, product.rows * width(), 0.0F);
       if (row < live_rows) {
         const void* a = strip_of_a(tile, strip, product.rows, first_depth, scratch + a_offset_);
-        if (!product.primitive.run({a, scratch, strip.values}, scratch + onednn_offset_)) {
+        if (!product.primitive.run({a, panel, strip.values}, scratch + onednn_offset_)) {
           return false;
         }
       }

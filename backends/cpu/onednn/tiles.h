@@ -25,6 +25,9 @@ struct TileRequest {
   int threads = 1;
 };
 
+/// Half of a core's second-level cache.
+int64_t panel_budget_bytes();
+
 std::vector<Knob> tile_knobs();
 std::vector<KnobChoices> tile_alternatives(int64_t m, int64_t n, int64_t k);
 
@@ -35,13 +38,15 @@ struct Tile {
   const int64_t* row_indices;
   std::span<const Matrix> b;
   int64_t rows, columns, depth;
+  /// If not null, B is here already, as `pack` left it, and has a single chunk.
+  const std::byte* panel = nullptr;
 };
 
-/// Finished rows of a tile. Source s starts `s * TiledProduct::columns()` floats into each.
+/// Finished rows of a tile. Each holds the sources side by side.
 struct Strip {
   int64_t first_row, rows;
   float* values;
-  int64_t row_stride;
+  int64_t row_stride, source_stride;
 };
 
 class TiledProduct {
@@ -57,6 +62,9 @@ class TiledProduct {
   size_t scratch_bytes() const { return scratch_bytes_; }
   std::string describe() const;
 
+  size_t panel_bytes() const { return sums_offset_; }
+  void pack(const Tile& tile, int64_t first_depth, std::byte* panel) const;
+
   /// `finish` gets each row once, and may change the values. Those past the tile's columns, or past
   /// `live_rows`, hold anything.
   [[nodiscard]] bool multiply(const Tile& tile, int64_t live_rows, std::byte* scratch,
@@ -70,7 +78,6 @@ class TiledProduct {
 
   void choose_sizes(const TileRequest& request);
   Outcome<> make_primitives(const TileRequest& request);
-  void pack(const Tile& tile, int64_t first_depth, std::byte* panel) const;
   void pack_columns(const Matrix& b, int64_t depth, int64_t columns, int64_t first_column,
                     std::byte* panel) const;
   const void* strip_of_a(const Tile& tile, const Strip& strip, int64_t padded_rows,

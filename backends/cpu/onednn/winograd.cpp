@@ -6,6 +6,7 @@
 // made a block at a time, by the thread that uses it, so it never leaves the cache.
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 
 #include "cpu/onednn/convolution.h"
 #include "cpu/onednn/kernels.h"
@@ -48,22 +49,25 @@ struct Shape {
   int64_t patches = images * patches_down * patches_across;
 };
 
-/// One product takes `patches` by `filters` of them.
+bool keeps_all_filters(const Shape& shape) { return shape.filters <= shape.patches; }
+
+/// The sizes of one product. There is one block of channels if all the filters are kept, and else
+/// one block of patches.
 struct Blocks {
-  int64_t patches, filters;
+  int64_t patches, channels, filters;
   bool keeps_all_filters;
 };
 
+/// A block's points and products should fit in a second-level cache.
 Blocks choose_blocks(const Shape& shape, const KnobChoices& choices, int threads) {
-  // A block's points and products should fit in a second-level cache, unless that leaves too few
-  // patches to pay for reading the filters.
-  const int64_t filters = shape.filters % 64 == 0 ? 64 : shape.filters % 32 == 0 ? 32 : 16;
-  const bool keeps_all_filters = shape.filters <= shape.patches;
-  const int64_t usual = keeps_all_filters ? (shape.channels <= 64 ? 24 : 36) : 64;
-  const int64_t most = knob_value(choices, KnobType::TILE_SIZE, usual);
-  const int64_t blocks = round_up(blocks_of(shape.patches, most), keeps_all_filters ? threads : 1);
-  return {blocks_of(shape.patches, blocks),
-          keeps_all_filters ? filters : std::min<int64_t>(filters, 32), keeps_all_filters};
+  const auto block_of = [](int64_t count, int64_t most) { return std::gcd(count, most); };
+  if (!keeps_all_filters(shape)) {
+    return {shape.patches, block_of(shape.channels, 64),
+            block_of(shape.filters, shape.patches <= 64 ? 64 : 32), false};
+  }
+  const int64_t most = knob_value(choices, KnobType::TILE_SIZE, shape.channels <= 64 ? 24 : 36);
+  const int64_t blocks = round_up(blocks_of(shape.patches, most), threads);
+  return {blocks_of(shape.patches, blocks), shape.channels, block_of(shape.filters, 64), true};
 }
 
 class WinogradKernel final : public Kernel {
@@ -73,7 +77,7 @@ class WinogradKernel final : public Kernel {
       : shape_(convolution),
         blocks_(blocks),
         filter_(convolution.filter),
-        images_(convolution.first, DataType::FLOAT, shape_.images, threads),
+        images_(convolution.first, DataType::FLOAT, convolution.first.dims, threads),
         results_(program, nodes, {&convolution.result}, 1),
         product_(std::move(product)),
         followers_(describe_followers(nodes)),
@@ -85,7 +89,7 @@ class WinogradKernel final : public Kernel {
 
   std::string describe() const override {
     return "F(4x4, 3x3) over " + product_.routine() + ", blocks of " +
-           to_text({blocks_.patches, blocks_.filters}) + followers_ + ", " +
+           to_text({blocks_.patches, blocks_.filters, blocks_.channels}) + followers_ + ", " +
            describe_workers(threads_);
   }
 
@@ -93,12 +97,18 @@ class WinogradKernel final : public Kernel {
     const auto* images = static_cast<const float*>(images_.fetch(call, 0, call.scratch));
     auto* kept = reinterpret_cast<float*>(call.scratch + images_.scratch_bytes());
     const auto own_of = [&](int worker) { return kept + kept_floats() + worker * own_floats(); };
-    const auto transform = [&](bool is_of_filters, int64_t block, float* to) {
-      is_of_filters ? transform_filters(call, block, to) : transform_patches(images, block, to);
+    const auto transform = [&](bool is_of_filters, int64_t block, int64_t chunk, float* to) {
+      const int64_t channel = chunk * blocks_.channels;
+      is_of_filters ? transform_filters(call, block, channel, to)
+                    : transform_patches(images + channel, block, to);
     };
     const bool keeps_filters = blocks_.keeps_all_filters;
-    parallel_tasks(threads_, count(keeps_filters), [&](int64_t block, int) {
-      transform(keeps_filters, block, kept + block * block_floats(keeps_filters));
+    const auto kept_block = [&](int64_t block, int64_t chunk) {
+      return kept + (block * chunks() + chunk) * block_floats(keeps_filters);
+    };
+    parallel_tasks(threads_, count(keeps_filters) * chunks(), [&](int64_t task, int) {
+      const int64_t block = task / chunks(), chunk = task % chunks();
+      transform(keeps_filters, block, chunk, kept_block(block, chunk));
     });
 
     std::atomic<bool> has_failed = false;
@@ -106,13 +116,13 @@ class WinogradKernel final : public Kernel {
       float* points = own_of(worker);
       float* products = points + block_floats(!keeps_filters);
       auto* working = reinterpret_cast<std::byte*>(products + product_floats());
-      transform(!keeps_filters, block, points);
       for (int64_t other = 0; other < count(keeps_filters); ++other) {
-        const float* theirs = kept + other * block_floats(keeps_filters);
-        if (!product_.run(
-                {keeps_filters ? points : theirs, keeps_filters ? theirs : points, products},
-                working)) {
-          has_failed = true;
+        if (chunks() > 1) std::fill_n(products, product_floats(), 0.0F);
+        for (int64_t chunk = 0; chunk < chunks(); ++chunk) {
+          if (other == 0) transform(!keeps_filters, block, chunk, points);
+          const float* patches = keeps_filters ? points : kept_block(other, chunk);
+          const float* filters = keeps_filters ? kept_block(other, chunk) : points;
+          if (!product_.run({patches, filters, products}, working)) has_failed = true;
         }
         store_outputs(call, products, keeps_filters ? block : other, keeps_filters ? other : block);
       }
@@ -127,33 +137,35 @@ class WinogradKernel final : public Kernel {
     return is_of_filters ? shape_.filters / blocks_.filters
                          : blocks_of(shape_.patches, blocks_.patches);
   }
+  int64_t chunks() const { return shape_.channels / blocks_.channels; }
   int64_t block_floats(bool is_of_filters) const {
-    return patch_points * shape_.channels * (is_of_filters ? blocks_.filters : blocks_.patches);
+    return patch_points * blocks_.channels * (is_of_filters ? blocks_.filters : blocks_.patches);
   }
   int64_t product_floats() const { return patch_points * blocks_.patches * blocks_.filters; }
   int64_t kept_floats() const {
-    return count(blocks_.keeps_all_filters) * block_floats(blocks_.keeps_all_filters);
+    return count(blocks_.keeps_all_filters) * chunks() * block_floats(blocks_.keeps_all_filters);
   }
   int64_t own_floats() const {
     return block_floats(!blocks_.keeps_all_filters) + product_floats() +
            product_.scratch_bytes() / 4;
   }
 
-  void transform_filters(const Call& call, int64_t block, float* points) const {
+  void transform_filters(const Call& call, int64_t block, int64_t first_channel,
+                         float* points) const {
     constexpr int64_t channels = max_lanes;
     alignas(64) float taps[9 * channels * 64];
     const Dims& strides = shape_.tap_strides;
     const int64_t tap_floats = channels * blocks_.filters;
     const Matrix first{filter_.type, call[filter_], shape_.first_tap, strides[1], strides[0]};
-    for (int64_t channel = 0; channel < shape_.channels; channel += channels) {
+    for (int64_t channel = 0; channel < blocks_.channels; channel += channels) {
       for (int64_t tap = 0; tap < 9; ++tap) {
-        Matrix from = first.from(channel, block * blocks_.filters);
+        Matrix from = first.from(first_channel + channel, block * blocks_.filters);
         from.offset += tap / 3 * strides[2] + tap % 3 * strides[3];
         copy_matrix(isa_, from, {DataType::FLOAT, taps, tap * tap_floats, blocks_.filters, 1},
                     channels, blocks_.filters);
       }
       kernels_.transform_filter(taps, tap_floats, tap_floats, points + channel * blocks_.filters,
-                                shape_.channels * blocks_.filters);
+                                blocks_.channels * blocks_.filters);
     }
   }
 
@@ -172,8 +184,8 @@ class WinogradKernel final : public Kernel {
         const int64_t pixel = (image * shape_.in_height + y) * shape_.in_width + x;
         pixels[at] = is_inside ? images + pixel * shape_.channels : zeros_.data();
       }
-      kernels_.transform_input(pixels, shape_.channels, points + i * shape_.channels,
-                               blocks_.patches * shape_.channels);
+      kernels_.transform_input(pixels, blocks_.channels, points + i * blocks_.channels,
+                               blocks_.patches * blocks_.channels);
     }
   }
 
@@ -267,6 +279,7 @@ class WinogradEngine final : public Engine {
     vector::add_followers(partition, {&convolution.result}, claim.nodes);
     // A NaN or an infinity spreads over its whole patch.
     claim.numerical_notes = {NumericalNote::WINOGRAD, NumericalNote::WINOGRAD_TILE_6x6};
+    if (!keeps_all_filters(Shape(convolution))) return claim;
     // The patches in a block.
     claim.knobs = {{KnobType::TILE_SIZE, 4, 256, 4}};
     claim.alternatives = {{{KnobType::TILE_SIZE, 12}}, {{KnobType::TILE_SIZE, 96}}};
@@ -282,9 +295,10 @@ class WinogradEngine final : public Engine {
     const auto stack = [](int64_t rows, int64_t columns) {
       return Layout{DataType::FLOAT, {patch_points, rows, columns}, {rows * columns, columns, 1}};
     };
-    Outcome<Primitive> product = Primitive::of({.first = stack(blocks.patches, shape.channels),
-                                                .second = stack(shape.channels, blocks.filters),
-                                                .result = stack(blocks.patches, blocks.filters)},
+    Outcome<Primitive> product = Primitive::of({.first = stack(blocks.patches, blocks.channels),
+                                                .second = stack(blocks.channels, blocks.filters),
+                                                .result = stack(blocks.patches, blocks.filters),
+                                                .adds_to_result = blocks.channels < shape.channels},
                                                1);
     if (!product) return product.error();
     return {std::make_unique<WinogradKernel>(program, claim.nodes, convolution, blocks,

@@ -58,6 +58,22 @@ TensorPtr matmul(GraphBuilder& g, const TensorPtr& a, const TensorPtr& b) {
   return g.add(Op::MATMUL, {{"A", a}, {"B", b}}, "C");
 }
 
+class Onednn : public ::testing::Test {
+  void SetUp() override {
+    GraphBuilder g;
+    g.output(matmul(g, g.input({1, 1}), g.input({1, 1})));
+    const Outcome<Results> run = g.run("cpu");
+    if (run && run->explanation.find("built without oneDNN") != std::string::npos) {
+      GTEST_SKIP() << run->explanation;
+    }
+  }
+};
+using OnednnMatmul = Onednn;
+using OnednnProducts = Onednn;
+using OnednnMoe = Onednn;
+using OnednnConvolution = Onednn;
+using OnednnWinograd = Onednn;
+
 Attributes window(const Dims& pre, const Dims& post, const Dims& stride, const Dims& dilation) {
   return {{"pre_padding", pre}, {"post_padding", post}, {"stride", stride}, {"dilation", dilation}};
 }
@@ -81,7 +97,7 @@ void finish(GraphBuilder& g, Dice& dice, TensorPtr x, const Dims& dims, size_t c
   g.output(x, size_in_bits(type) == 16 ? type : FLOAT, dice.strides(dims, other_fastest));
 }
 
-TEST(OnednnMatmul, AgreesOnSeededShapesStridesAndTypes) {
+TEST_F(OnednnMatmul, AgreesOnSeededShapesStridesAndTypes) {
   for (int seed = 0; seed < 50; ++seed) {
     Dice dice(seed);
     const ScopedVariable isa("CROSSWARP_CPU_ISA", dice.isa());
@@ -102,11 +118,12 @@ TEST(OnednnMatmul, AgreesOnSeededShapesStridesAndTypes) {
     const TensorPtr product = matmul(g, g.input(a, dice.strides(a, rows), a_type),
                                      g.input(b, dice.strides(b, rows), b_type));
     finish(g, dice, product, c, rows + 1, rows, b_type);
-    EXPECT_TRUE(g.agrees({.explained = {"onednn_matmul"}, .every_plan = false})) << "seed " << seed;
+    EXPECT_TRUE(g.agrees({.explained = {"step 1: onednn_matmul"}, .every_plan = false}))
+        << "seed " << seed;
   }
 }
 
-TEST(OnednnMatmul, EveryTilingAgreesAcrossChunksPanelsAndStrips) {
+TEST_F(OnednnMatmul, EveryTilingAgreesAcrossChunksPanelsAndStrips) {
   for (const DataType type : {FLOAT, BFLOAT16}) {
     for (const Dims& strides : {Dims{270, 1}, Dims{1, 1027}}) {
       GraphBuilder g(type);
@@ -116,11 +133,11 @@ TEST(OnednnMatmul, EveryTilingAgreesAcrossChunksPanelsAndStrips) {
     }
     GraphBuilder g(type);
     g.output(matmul(g, g.input({2, 141, 32}), g.input({1, 32, 70})), FLOAT);
-    EXPECT_TRUE(g.agrees({.explained = {"onednn_matmul"}, .tolerance = 1e-5}));
+    EXPECT_TRUE(g.agrees({.explained = {"step 1: onednn_matmul"}, .tolerance = 1e-5}));
   }
 }
 
-TEST(OnednnMatmul, FusesAGatedUnitHoweverItIsWritten) {
+TEST_F(OnednnMatmul, FusesAGatedUnitHoweverItIsWritten) {
   const auto gate = [](GraphBuilder& g, const TensorPtr& gates, const TensorPtr& values) {
     return g.pointwise(Mode::MUL, {g.pointwise(Mode::SWISH_FWD, {gates}), values});
   };
@@ -153,7 +170,20 @@ TEST(OnednnMatmul, FusesAGatedUnitHoweverItIsWritten) {
   }
 }
 
-TEST(OnednnMatmul, KeepsApartProductsOfWhichOneFeedsTheOther) {
+TEST_F(OnednnMatmul, StreamsTheWeightsOfALinearLayer) {
+  for (const DataType type : {FLOAT, BFLOAT16}) {
+    GraphBuilder g(type);
+    const TensorPtr x = g.input({2, 9, 32});
+    const auto linear = [&] { return matmul(g, x, g.input({1, 32, 150}, {1, 1, 32})); };
+    const TensorPtr values = linear();
+    const TensorPtr gates =
+        g.pointwise(type == FLOAT ? Mode::SWISH_FWD : Mode::GELU_FWD, {linear()});
+    g.output(g.pointwise(Mode::ADD, {g.pointwise(Mode::MUL, {values, gates}), g.input({150})}));
+    EXPECT_TRUE(g.agrees({.explained = {"for two products, then 3 pointwise nodes"}}));
+  }
+}
+
+TEST_F(OnednnMatmul, KeepsApartProductsOfWhichOneFeedsTheOther) {
   GraphBuilder g;
   const TensorPtr a = g.input({8, 8});
   const TensorPtr first = g.pointwise(Mode::RELU_FWD, {matmul(g, a, g.input({8, 8}))});
@@ -161,7 +191,7 @@ TEST(OnednnMatmul, KeepsApartProductsOfWhichOneFeedsTheOther) {
   EXPECT_TRUE(g.agrees());
 }
 
-TEST(OnednnMatmul, OverridesPadTheResultAndHideWhatLiesBeyondThem) {
+TEST_F(OnednnMatmul, OverridesPadTheResultAndHideWhatLiesBeyondThem) {
   for (const DataType type : {FLOAT, BFLOAT16}) {
     GraphBuilder g(type);
     const auto sizes = [&](std::vector<double> values) {
@@ -177,7 +207,7 @@ TEST(OnednnMatmul, OverridesPadTheResultAndHideWhatLiesBeyondThem) {
                                {"K_override", k}},
                               "C", {{"padding", -7.0}});
     g.output(g.pointwise(Mode::ABS, {c}));
-    EXPECT_TRUE(g.agrees({.explained = {"onednn_matmul"}}));
+    EXPECT_TRUE(g.agrees({.explained = {"step 1: onednn_matmul"}}));
 
     g.fill_with(k, {3, 6});
     const Outcome<Results> run = g.run("cpu");
@@ -186,7 +216,7 @@ TEST(OnednnMatmul, OverridesPadTheResultAndHideWhatLiesBeyondThem) {
   }
 }
 
-TEST(OnednnProducts, IntegerSumsStayExactPastTwoToThe24) {
+TEST_F(OnednnProducts, IntegerSumsStayExactPastTwoToThe24) {
   for (const char* level : {"amx", "avx2"}) {
     const ScopedVariable isa("CROSSWARP_CPU_ISA", level);
     for (const DataType type : {INT8, UINT8}) {
@@ -194,15 +224,21 @@ TEST(OnednnProducts, IntegerSumsStayExactPastTwoToThe24) {
         return g.fill_between(g.input(dims, {}, of), 110, of == INT8 ? 127 : 255);
       };
       GraphBuilder g;
-      g.output(matmul(g, large(g, {17, 1600}, type), large(g, {1600, 18}, INT8)), INT32);
+      g.output(matmul(g, large(g, {9, 1600}, type), large(g, {1600, 18}, INT8)), INT32, {1, 9});
       const TensorPtr x = large(g, {1, 192, 4, 4}, type);
       g.output(convolve_3x3(g, x, large(g, {5, 192, 3, 3}, INT8)), INT32);
-      EXPECT_TRUE(g.agrees({.tolerance = 0}));
+      const int64_t depth = type == INT8 ? 1024 : 512;
+      g.output(matmul(g, large(g, {9, depth}, type), large(g, {depth, 18}, INT8)), INT32);
+      const TensorPtr shallow = large(g, {1, depth / 9, 4, 4}, type);
+      g.output(convolve_3x3(g, shallow, large(g, {5, depth / 9, 3, 3}, INT8)), INT32);
+      EXPECT_TRUE(g.agrees({.explained = {"step 1: onednn_matmul", "can pass 2^24"},
+                            .tolerance = 0,
+                            .every_plan = false}));
     }
   }
 }
 
-TEST(OnednnProducts, AFusedReluKeepsNan) {
+TEST_F(OnednnProducts, AFusedReluKeepsNan) {
   GraphBuilder g;
   const TensorPtr x = g.fill_with(g.input({1, 1, 2, 2}), {NAN, 1, 1, 1});
   const TensorPtr y =
@@ -215,13 +251,13 @@ TEST(OnednnProducts, AFusedReluKeepsNan) {
   EXPECT_EQ(run->values(c)[3], 2);
 }
 
-TEST(OnednnProducts, DeclinesDoublesWithTheReason) {
+TEST_F(OnednnProducts, DeclinesDoublesWithTheReason) {
   GraphBuilder g(DOUBLE);
   g.output(matmul(g, g.input({2, 3}), g.input({3, 2})));
   EXPECT_TRUE(g.agrees({.explained = {"is DOUBLE, which floats cannot hold"}}));
 }
 
-TEST(OnednnMoe, AgreesInEveryModeAndReportsBadIndicesAsTheReferenceDoes) {
+TEST_F(OnednnMoe, AgreesInEveryModeAndReportsBadIndicesAsTheReferenceDoes) {
   constexpr int64_t rows = 90;
   for (const MoeMode mode : {MoeMode::NONE, MoeMode::GATHER, MoeMode::SCATTER}) {
     for (const DataType type : {FLOAT, BFLOAT16}) {
@@ -237,7 +273,7 @@ TEST(OnednnMoe, AgreesInEveryModeAndReportsBadIndicesAsTheReferenceDoes) {
       if (mode == MoeMode::SCATTER) ports["TokenKs"] = list(1);
       g.output(g.add(Op::MOE_GROUPED_MATMUL, ports, "Output",
                      {{"mode", named(mode)}, {"top_k", int64_t{2}}}));
-      EXPECT_TRUE(g.agrees({.explained = {"onednn_moe"}}));
+      EXPECT_TRUE(g.agrees({.explained = {"step 1: onednn_moe"}}));
 
       if (mode == MoeMode::NONE) {
         g.fill_with(offsets, {0, 5, type == FLOAT ? 4.0 : 91.0, 90, 90, 90});
@@ -251,7 +287,7 @@ TEST(OnednnMoe, AgreesInEveryModeAndReportsBadIndicesAsTheReferenceDoes) {
   }
 }
 
-TEST(OnednnConvolution, AgreesOnSeededWindowsLayoutsAndTypes) {
+TEST_F(OnednnConvolution, AgreesOnSeededWindowsLayoutsAndTypes) {
   for (int seed = 0; seed < 60; ++seed) {
     Dice dice(seed);
     const ScopedVariable isa("CROSSWARP_CPU_ISA", dice.isa());
@@ -285,12 +321,35 @@ TEST(OnednnConvolution, AgreesOnSeededWindowsLayoutsAndTypes) {
                         : g.add(Op::CONV_WGRAD, {{"DY", first}, {"X", second}}, "DW", attributes);
     result->dims = std::array{y, x, w}[seed % 3];
     finish(g, dice, result, result->dims, 1, 1, types.second);
-    EXPECT_TRUE(g.agrees({.explained = {"onednn_convolution"}, .every_plan = false}))
+    EXPECT_TRUE(g.agrees({.explained = {"step 1: onednn_convolution"}, .every_plan = false}))
         << "seed " << seed;
   }
 }
 
-TEST(OnednnWinograd, AgreesWithEitherArrayKeptAndInBothDirections) {
+TEST_F(OnednnConvolution, BandsOfRowsJoinUpAtEveryPadding) {
+  for (const DataType type : {FLOAT, BFLOAT16}) {
+    for (const bool is_fused : {false, true}) {
+      GraphBuilder g(type);
+      const TensorPtr y =
+          g.add(Op::CONV_FPROP, {{"X", g.input({3, 4, 45, 7})}, {"W", g.input({6, 2, 3, 2})}}, "Y",
+                window({3, 0}, {4, 1}, {2, 1}, {2, 1}));
+      g.output(is_fused ? g.pointwise(Mode::TANH_FWD, {y}) : y);
+      EXPECT_TRUE(g.agrees({.explained = {"step 1: onednn_convolution"}}));
+    }
+  }
+}
+
+TEST_F(OnednnConvolution, ATapThatMeetsOnlyPaddingHasGradientZero) {
+  GraphBuilder g(BFLOAT16);
+  const TensorPtr dw =
+      g.add(Op::CONV_WGRAD, {{"DY", g.input({2, 16, 1})}, {"X", g.input({2, 8, 1})}}, "DW",
+            window({0}, {1}, {2}, {1}));
+  dw->dims = {16, 8, 2};
+  g.output(dw);
+  EXPECT_TRUE(g.agrees({.explained = {"step 1: onednn_convolution"}}));
+}
+
+TEST_F(OnednnWinograd, AgreesWithEitherArrayKeptAndInBothDirections) {
   struct Case {
     Op op;
     Dims x, w, pre, post;
@@ -299,7 +358,7 @@ TEST(OnednnWinograd, AgreesWithEitherArrayKeptAndInBothDirections) {
   };
   const Case cases[] = {
       {Op::CONV_FPROP, {2, 32, 5, 67}, {32, 32, 3, 3}, {1, 0}, {0, 3}, FLOAT, "amx"},
-      {Op::CONV_FPROP, {4, 32, 7, 6}, {64, 32, 3, 3}, {1, 1}, {1, 1}, HALF, "avx2"},
+      {Op::CONV_FPROP, {4, 48, 7, 6}, {64, 48, 3, 3}, {1, 1}, {1, 1}, HALF, "avx2"},
       {Op::CONV_DGRAD, {3, 48, 9, 5}, {32, 48, 3, 3}, {3, 1}, {0, 1}, FLOAT, "baseline"}};
   for (const auto& [op, x, w, pre, post, type, level] : cases) {
     const ScopedVariable isa("CROSSWARP_CPU_ISA", level);
