@@ -31,6 +31,6 @@
 #include <cuda_fp16.h>
 #endif
 
-namespace cudnn_frontend::detail {
+namespace crosswarp::cudnn::detail {
 inline size_t get_compiled_version() { return CUDNN_VERSION; }
-}  // namespace cudnn_frontend::detail
+}  // namespace crosswarp::cudnn::detail

@@ -4,7 +4,7 @@
 
 #include "settings.h"
 
-namespace cudnn_frontend::graph {
+namespace crosswarp::cudnn::graph {
 
 /// It is called once, by the Graph function that adds the attention node.
 using AttentionScoreModifier_t =
@@ -53,8 +53,10 @@ class Attention_attributes : public Attributes<Self> {
     return this->with("dropout_probability", double{probability});
   }
   Self& with_dropout_mask(const Tensor_t& mask, const Tensor_t& scale) {
-    this->put_input("Dropout_mask", mask);
-    return this->with_input("Dropout_scale", scale);
+    // Both only multiply, so NVIDIA's header takes them in either order.
+    const bool are_swapped = mask && scale && mask->get_volume() == 1 && scale->get_volume() > 1;
+    this->put_input("Dropout_mask", are_swapped ? scale : mask);
+    return this->with_input("Dropout_scale", are_swapped ? mask : scale);
   }
 
  private:
@@ -169,4 +171,4 @@ using SDPA_fp8_attributes = SDPA_attributes;
 using Scaled_dot_product_flash_attention_attributes = SDPA_attributes;
 using Scaled_dot_product_flash_attention_backward_attributes = SDPA_backward_attributes;
 
-}  // namespace cudnn_frontend::graph
+}  // namespace crosswarp::cudnn::graph

@@ -5,7 +5,7 @@
 
 struct cudnnFractionStruct;
 
-namespace cudnn_frontend::graph {
+namespace crosswarp::cudnn::graph {
 
 class Pointwise_attributes : public Attributes<Pointwise_attributes> {
   using Self = Pointwise_attributes;
@@ -215,4 +215,4 @@ class Block_scale_dequantize_attributes : public Attributes<Block_scale_dequanti
   bool get_is_negative_scale() const { return get<bool>("is_negative_scale").value_or(false); }
 };
 
-}  // namespace cudnn_frontend::graph
+}  // namespace crosswarp::cudnn::graph

@@ -35,7 +35,9 @@ cudnnStatus_t crosswarp_cudnnGetStream(cudnnHandle_t handle, Stream* stream) {
   return CUDNN_STATUS_SUCCESS;
 }
 
-inline size_t crosswarp_cudnnGetVersion() { return cudnn_frontend::detail::get_backend_version(); }
+inline size_t crosswarp_cudnnGetVersion() {
+  return crosswarp::cudnn::detail::get_backend_version();
+}
 
 /// No CUDA runtime is linked. Clients gate features on this, so it is one that has them all.
 inline size_t crosswarp_cudnnGetCudartVersion() { return 13000; }
@@ -64,7 +66,7 @@ inline const char* crosswarp_cudnnGetErrorString(cudnnStatus_t status) {
 inline void crosswarp_cudnnGetLastErrorString(char* message, size_t size_bytes) {
   if (message == nullptr) return;
   std::snprintf(message, size_bytes, "%s",
-                cudnn_frontend::detail::get_last_error_string_().c_str());
+                crosswarp::cudnn::detail::get_last_error_string_().c_str());
 }
 
 #define cudnnCreate crosswarp_cudnnCreate

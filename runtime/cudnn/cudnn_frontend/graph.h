@@ -10,7 +10,7 @@
 #include "norm_attributes.h"
 #include "planning.h"
 
-namespace cudnn_frontend::graph {
+namespace crosswarp::cudnn::graph {
 
 /// A copy is another name for the same graph. Once it is built, several threads may execute it.
 class Graph {
@@ -295,4 +295,4 @@ void to_json(Json& json, const Graph& graph) {
   graph.serialize(json);
 }
 
-}  // namespace cudnn_frontend::graph
+}  // namespace crosswarp::cudnn::graph

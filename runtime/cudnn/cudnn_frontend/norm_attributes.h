@@ -2,7 +2,7 @@
 
 #include "settings.h"
 
-namespace cudnn_frontend::graph {
+namespace crosswarp::cudnn::graph {
 
 template <class Self>
 class Norm_attributes : public Attributes<Self> {
@@ -85,4 +85,4 @@ class Rmsnorm_backward_attributes : public Attributes<Rmsnorm_backward_attribute
   bool has_dbias_ = true;
 };
 
-}  // namespace cudnn_frontend::graph
+}  // namespace crosswarp::cudnn::graph

@@ -11,7 +11,7 @@ class DeviceProperties;
 class KernelCache;
 }  // namespace crosswarp::graph
 
-namespace cudnn_frontend {
+namespace crosswarp::cudnn {
 
 namespace graph {
 class Graph;
@@ -59,4 +59,4 @@ class DeviceProperties {
   std::shared_ptr<const core::DeviceProperties> properties_;
 };
 
-}  // namespace cudnn_frontend
+}  // namespace crosswarp::cudnn

@@ -3,7 +3,7 @@
 
 #include "graph.h"
 
-namespace cudnn_frontend::graph::attn::score_modifiers {
+namespace crosswarp::cudnn::graph::attn::score_modifiers {
 
 using detail::TensorPtr;
 
@@ -40,4 +40,4 @@ class Softcap {
   TensorPtr tanh_input_;
 };
 
-}  // namespace cudnn_frontend::graph::attn::score_modifiers
+}  // namespace crosswarp::cudnn::graph::attn::score_modifiers

@@ -6,7 +6,7 @@
 
 #include "tensor.h"
 
-namespace cudnn_frontend::graph {
+namespace crosswarp::cudnn::graph {
 
 class Graph;
 
@@ -94,4 +94,4 @@ class Attributes : public Settings {
   }
 };
 
-}  // namespace cudnn_frontend::graph
+}  // namespace crosswarp::cudnn::graph

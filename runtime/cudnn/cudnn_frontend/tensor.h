@@ -9,7 +9,7 @@
 #include "crosswarp/graph/ir.h"
 #include "types.h"
 
-namespace cudnn_frontend::graph {
+namespace crosswarp::cudnn::graph {
 
 class Tensor_attributes {
  public:
@@ -77,8 +77,8 @@ class Tensor_attributes {
   std::shared_ptr<Tensor_attributes> ragged_offset_;  ///< Owns `tensor_.ragged_offset`.
 };
 
-}  // namespace cudnn_frontend::graph
+}  // namespace crosswarp::cudnn::graph
 
-namespace cudnn_frontend::detail {
+namespace crosswarp::cudnn::detail {
 using TensorPtr = std::shared_ptr<graph::Tensor_attributes>;
-}  // namespace cudnn_frontend::detail
+}  // namespace crosswarp::cudnn::detail

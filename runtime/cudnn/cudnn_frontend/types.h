@@ -9,11 +9,12 @@
 
 #include "crosswarp/graph/enums.h"
 
-/// Keeps these symbols apart from those of NVIDIA's header, which another library of the process
-/// may hold. Every later `namespace cudnn_frontend` extends this one.
-inline namespace crosswarp_frontend {
-namespace cudnn_frontend {}
-}  // namespace crosswarp_frontend
+/// The API is defined under a name of its own, to keep its symbols apart from those of NVIDIA's
+/// header, which another library of the process may hold.
+namespace crosswarp::cudnn {}
+namespace cudnn_frontend {
+using namespace crosswarp::cudnn;
+}
 
 namespace crosswarp::graph {
 template <class Traits, class Enum, class = decltype(enumerators_of(std::declval<Enum>()))>
@@ -22,7 +23,7 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
 }
 }  // namespace crosswarp::graph
 
-namespace cudnn_frontend {
+namespace crosswarp::cudnn {
 
 namespace core = ::crosswarp::graph;
 
@@ -115,6 +116,7 @@ namespace detail {
 
 size_t get_backend_version();
 std::string get_backend_version_string();
+std::string convert_version_to_str(size_t version);
 std::string get_last_error_string_();
 
 /// Of a vector type, all its lanes. A BOOLEAN takes one bit.
@@ -132,4 +134,4 @@ std::vector<int64_t> generate_NHWC_stride_order(int64_t rank);
 std::vector<float> get_alibi_slope(int64_t heads);
 
 }  // namespace detail
-}  // namespace cudnn_frontend
+}  // namespace crosswarp::cudnn

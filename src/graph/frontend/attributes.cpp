@@ -5,7 +5,7 @@
 
 #include "graph/frontend/bridge.h"
 
-namespace cudnn_frontend::graph {
+namespace crosswarp::cudnn::graph {
 namespace {
 
 void put_port(core::Ports& ports, const std::string& port, const detail::TensorPtr& tensor) {
@@ -123,4 +123,4 @@ Block_scale_dequantize_attributes& Block_scale_dequantize_attributes::set_block_
   return with("block_size", List(sizes.begin(), sizes.end()));
 }
 
-}  // namespace cudnn_frontend::graph
+}  // namespace crosswarp::cudnn::graph

@@ -7,7 +7,7 @@
 #include "cudnn_frontend/graph.h"
 #include "graph/frontend/packed_booleans.h"
 
-namespace cudnn_frontend {
+namespace crosswarp::cudnn {
 
 inline core::DataType to_core(DataType_t type) { return static_cast<core::DataType>(type); }
 
@@ -48,4 +48,4 @@ struct Graph::State {
 };
 
 }  // namespace graph
-}  // namespace cudnn_frontend
+}  // namespace crosswarp::cudnn

@@ -1,10 +1,10 @@
 // A graph's settings, planning and stored forms.
-#include <map>
+#include <algorithm>
 #include <ostream>
 
 #include "graph/frontend/bridge.h"
 
-namespace cudnn_frontend::graph {
+namespace crosswarp::cudnn::graph {
 namespace {
 
 error_t refuse_complex(core::DataType type, const char* kind, const std::string& name) {
@@ -15,34 +15,6 @@ error_t refuse_complex(core::DataType type, const char* kind, const std::string&
           kind + (" '" + name) +
               "' has a complex type, which no engine runs: make the real and "
               "imaginary parts tensors of their own"};
-}
-
-using UidOwners = std::map<int64_t, const core::Tensor*>;
-
-/// Of the tensors that nodes use and of those that were only declared, which a pack may list too.
-error_t find_uid_owners(const core::Ir& ir, const std::vector<detail::TensorPtr>& declared,
-                        UidOwners& owners) {
-  std::vector<core::TensorPtr> tensors = core::tensors_of(ir.nodes);
-  for (const detail::TensorPtr& tensor : declared) tensors.push_back(TensorBridge::share(tensor));
-  for (const core::TensorPtr& tensor : tensors) {
-    const std::optional<int64_t> uid = tensor->uid;
-    if (!uid) continue;
-    const core::Tensor* owner = owners.emplace(*uid, tensor.get()).first->second;
-    if (owner == tensor.get()) continue;
-    return {error_code_t::INVALID_VALUE, "tensors '" + owner->name + "' and '" + tensor->name +
-                                             "' both have uid " + std::to_string(*uid) +
-                                             ": give each its own"};
-  }
-  return {};
-}
-
-void give_uids(const core::Ir& ir, const UidOwners& owners) {
-  int64_t next = 1;
-  for (const core::TensorPtr& tensor : core::tensors_of(ir.nodes)) {
-    if (tensor->uid) continue;
-    while (owners.contains(next)) ++next;
-    tensor->uid = next++;
-  }
 }
 
 /// Copies one member of a plan's facts.
@@ -158,20 +130,17 @@ error_t Graph::query_tensor_attributes_of_uid(int64_t uid, Tensor_attributes& at
 
 error_t Graph::validate() {
   CHECK_CUDNN_FRONTEND_ERROR(state_->check());
-  CHECK_CUDNN_FRONTEND_ERROR(status_of(state_->graph.validate()));
-  UidOwners owners;
-  return find_uid_owners(state_->graph.ir(), state_->declared, owners);
+  return status_of(state_->graph.validate());
 }
 
 error_t Graph::build_operation_graph(cudnnHandle_t /*handle*/) {
   CHECK_CUDNN_FRONTEND_ERROR(state_->check());
-  UidOwners owners;
-  CHECK_CUDNN_FRONTEND_ERROR(find_uid_owners(state_->graph.ir(), state_->declared, owners));
-  give_uids(state_->graph.ir(), owners);
+  std::vector<core::TensorPtr> declared(state_->declared.size());
+  std::ranges::transform(state_->declared, declared.begin(), TensorBridge::share);
   if (const auto& device = state_->device_properties; device && device->properties_) {
     state_->graph.set_device_properties(*device->properties_);
   }
-  CHECK_CUDNN_FRONTEND_ERROR(status_of(state_->graph.build_operation_graph()));
+  CHECK_CUDNN_FRONTEND_ERROR(status_of(state_->graph.build_operation_graph(declared)));
   state_->booleans = crosswarp::frontend::boolean_ports(state_->graph.ir());
   return {};
 }
@@ -320,4 +289,4 @@ std::string Graph::to_svg() const { return state_->graph.to_svg(); }
 
 std::ostream& operator<<(std::ostream& out, const Graph& graph) { return out << graph.print(); }
 
-}  // namespace cudnn_frontend::graph
+}  // namespace crosswarp::cudnn::graph

@@ -3,7 +3,7 @@
 
 #include "graph/frontend/bridge.h"
 
-namespace cudnn_frontend::graph {
+namespace crosswarp::cudnn::graph {
 namespace {
 
 using core::Op;
@@ -360,4 +360,4 @@ Graph::Tensors<7> Graph::sdpa_fp8_backward(
       {"dQ", "dK", "dV", "Amax_dQ", "Amax_dK", "Amax_dV", "Amax_dP"});
 }
 
-}  // namespace cudnn_frontend::graph
+}  // namespace crosswarp::cudnn::graph

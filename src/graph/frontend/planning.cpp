@@ -2,7 +2,7 @@
 
 #include "graph/frontend/bridge.h"
 
-namespace cudnn_frontend {
+namespace crosswarp::cudnn {
 namespace {
 
 error_t keep_properties(const core::Outcome<core::DeviceProperties>& found,
@@ -52,4 +52,4 @@ std::string DeviceProperties::describe() const {
   return properties_ ? properties_->serialize() : "{}";
 }
 
-}  // namespace cudnn_frontend
+}  // namespace crosswarp::cudnn

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace cudnn_frontend::graph::attn::score_modifiers {
+namespace crosswarp::cudnn::graph::attn::score_modifiers {
 namespace {
 
 using Mode = PointwiseMode_t;
@@ -132,4 +132,4 @@ TensorPtr Softcap::backward(const std::shared_ptr<Graph>& graph, const TensorPtr
   return real_step(*graph, Mode::TANH_BWD, gradient, tanh_input_);
 }
 
-}  // namespace cudnn_frontend::graph::attn::score_modifiers
+}  // namespace crosswarp::cudnn::graph::attn::score_modifiers

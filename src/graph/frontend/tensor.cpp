@@ -3,7 +3,7 @@
 #include "crosswarp/graph/elements.h"
 #include "graph/frontend/bridge.h"
 
-namespace cudnn_frontend::graph {
+namespace crosswarp::cudnn::graph {
 namespace {
 
 void make_constant(core::Tensor& tensor, core::DataType type, std::variant<int64_t, double> value) {
@@ -139,4 +139,4 @@ std::optional<Tensor_attributes::pass_by_values_t> Tensor_attributes::get_pass_b
   return integer;
 }
 
-}  // namespace cudnn_frontend::graph
+}  // namespace crosswarp::cudnn::graph

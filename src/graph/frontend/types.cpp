@@ -7,7 +7,7 @@
 #include "crosswarp/graph/elements.h"
 #include "graph/frontend/bridge.h"
 
-namespace cudnn_frontend {
+namespace crosswarp::cudnn {
 
 static_assert(static_cast<int>(DataType_t::INT4) == static_cast<int>(core::DataType::INT4) &&
                   enumerators_of(core::DataType{}).ends_with("INT4"),
@@ -27,10 +27,12 @@ namespace detail {
 
 size_t get_backend_version() { return core::backend_version(); }
 
-std::string get_backend_version_string() {
-  const size_t version = get_backend_version();
-  return std::to_string(version / 10000) + "." + std::to_string(version / 100 % 100) + "." +
-         std::to_string(version % 100);
+std::string get_backend_version_string() { return convert_version_to_str(get_backend_version()); }
+
+std::string convert_version_to_str(size_t version) {
+  const size_t major_unit = version < 10000 ? 1000 : 10000;  // It grew with cuDNN 9.
+  return std::to_string(version / major_unit) + "." + std::to_string(version % major_unit / 100) +
+         "." + std::to_string(version % 100);
 }
 
 std::string get_last_error_string_() { return core::last_error(); }
@@ -97,4 +99,4 @@ std::vector<float> get_alibi_slope(int64_t heads) {
 }
 
 }  // namespace detail
-}  // namespace cudnn_frontend
+}  // namespace crosswarp::cudnn

@@ -1,7 +1,7 @@
 // Turns a handle, a variant pack and a workspace into the library's Execution.
 #include "graph/frontend/bridge.h"
 
-namespace cudnn_frontend::graph {
+namespace crosswarp::cudnn::graph {
 namespace {
 
 std::optional<int64_t> uid_of_key(int64_t uid) { return uid; }
@@ -112,4 +112,4 @@ error_t Graph::refuse_cuda_graph() {
           "the plan runs on the host, so it cannot be recorded in a CUDA graph: call execute"};
 }
 
-}  // namespace cudnn_frontend::graph
+}  // namespace crosswarp::cudnn::graph

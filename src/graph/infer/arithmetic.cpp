@@ -61,6 +61,10 @@ void pointwise(Node& node) {
   const size_t operands = operand_count(mode);
   if (operands > 1) require_port(node, "IN_1", name_of(mode));
   if (operands > 2) require_port(node, "IN_2", name_of(mode));
+  // The cuDNN frontend ignores surplus inputs, and its own samples repeat the first one.
+  const Tensor* first = node.input("IN_0");
+  if (operands < 3 && node.input("IN_2") == first) node.inputs.erase("IN_2");
+  if (operands < 2 && node.input("IN_1") == first) node.inputs.erase("IN_1");
   if (node.inputs.size() > operands) {
     reject(node, invalid,
            {name_of(mode), " has ", node.inputs.size(), " inputs; pass only ", operands});

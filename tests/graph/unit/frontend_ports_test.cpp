@@ -307,6 +307,12 @@ TEST_F(FrontendPorts, of_attention) {
                   3),
          "dQ dK dV", "is_deterministic=1");
 
+  expect(laid_out(graph.sdpa(like_q("Q"), like_q("K"), like_q("V"),
+                             SDPA_attributes().set_dropout(in("Dropout_scale"),
+                                                           in("Dropout_mask", scores))),
+                  1),
+         "O -");
+
   const auto fp8 = [&](const char* port) { return in(port, sequence, DataType_t::FP8_E4M3); };
   expect(
       laid_out(graph.sdpa_fp8(fp8("Q"), fp8("K"), fp8("V"), in("Descale_Q"), in("Descale_K"),

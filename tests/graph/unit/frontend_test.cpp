@@ -86,6 +86,7 @@ TEST(Frontend, a_handle_keeps_its_stream_and_the_versions_agree) {
   EXPECT_EQ(minor, 19);
   EXPECT_EQ(cudnnGetVersion(), 91900U);
   EXPECT_EQ(fe::detail::get_backend_version_string(), "9.19.0");
+  EXPECT_EQ(fe::detail::convert_version_to_str(8907), "8.9.7");
 }
 
 TEST(Frontend, every_plan_can_be_built_from_threads_run_and_tuned) {
@@ -198,7 +199,7 @@ TEST(Frontend, the_uid_of_an_unused_tensor_is_given_to_no_other) {
   EXPECT_TRUE(
       failed(layer.graph.execute(nullptr, pack, nullptr), Code::INVALID_VARIANT_PACK, "'w'"));
   unused->set_uid(layer.x->get_uid());
-  EXPECT_TRUE(failed(layer.graph.validate(), Code::INVALID_VALUE, "'unused'"));
+  EXPECT_TRUE(failed(layer.graph.build_operation_graph(), Code::INVALID_VALUE, "'unused'"));
 }
 
 TEST(Frontend, boolean_buffers_hold_eight_elements_in_a_byte) {
@@ -222,6 +223,14 @@ TEST(Frontend, boolean_buffers_hold_eight_elements_in_a_byte) {
   ASSERT_TRUE(succeeded(graph.execute(nullptr, pack, nullptr)));
   EXPECT_EQ(y_data, (Floats{1, 2, 3, 4, 0, 0, 7, 0, 0, 10}));
   EXPECT_EQ(odd_bits, (std::vector<uint8_t>{0b0101'0101, 0b1111'1101}));
+}
+
+TEST(Frontend, a_surplus_input_may_only_repeat_the_first) {
+  Layer layer;
+  layer.graph.pointwise(layer.x, layer.x, pointwise(Mode::IDENTITY))->set_output(true);
+  EXPECT_TRUE(succeeded(layer.graph.validate()));
+  layer.graph.pointwise(layer.x, layer.w, pointwise(Mode::IDENTITY))->set_output(true);
+  EXPECT_TRUE(layer.graph.validate().is_bad());
 }
 
 TEST(Frontend, misuse_is_reported_by_validate) {
