@@ -24,11 +24,6 @@ def rng():
     return np.random.default_rng(0)
 
 
-@pytest.fixture
-def torch():
-    return pytest.importorskip("torch")
-
-
 def assert_close(actual, expected, tolerance=1e-5):
     """By default, a hundred roundings of a float the size of the largest value."""
     finite = np.abs(expected[np.isfinite(expected)])

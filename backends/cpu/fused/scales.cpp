@@ -24,12 +24,10 @@ CodeValues values_of_codes(DataType type) {
 
 ScaleTable::ScaleTable(const Tensor& scales, const Dims& dims, Dims block)
     : scales_(scales), block_(std::move(block)), offsets_(dims.size()) {
-  const size_t missing = dims.size() - scales.dims.size();
   for (size_t axis = 0; axis < dims.size(); ++axis) {
     offsets_[axis].resize(fused::blocks_in(dims[axis], block_[axis]));
-    if (axis < missing || scales.dims[axis - missing] == 1) continue;
     for (int64_t i = 0; i < std::ssize(offsets_[axis]); ++i) {
-      offsets_[axis][i] = axis_offset(scales, axis - missing, i);
+      offsets_[axis][i] = axis_offset(scales, axis, i);
     }
   }
 }

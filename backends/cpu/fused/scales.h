@@ -24,7 +24,7 @@ struct ScaleRun {
 /// Where each block's scale lies, in any layout.
 class ScaleTable {
  public:
-  /// `block` has a size for each of `dims`. The scales may lack axes, or be padded or broadcast.
+  /// `block` has a size for each of `dims`. The scales' own dims may be padded.
   ScaleTable(const Tensor& scales, const Dims& dims, Dims block);
 
   int64_t block(size_t axis) const { return block_[axis]; }

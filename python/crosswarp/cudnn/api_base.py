@@ -54,7 +54,7 @@ def _built(
 
 
 class APIBase:
-    """The samples fix shapes and types; their values are never read, and they are not kept.
+    """The samples fix shapes and types; they are not kept.
 
     On the CPU an execution has finished when it returns, so streams are not used.
     """

@@ -131,6 +131,6 @@ def compression_attention_wrapper(
         lse = empty(q.dims[:3], (2, 1, 0), data_type.FLOAT, q_tensor)
     arrays = (q_tensor, k_tensor, v_tensor, o, lse, cum_seqlen_q_tensor, cum_seqlen_k_tensor)
     settings = (qk_acc_dtype, pv_acc_dtype, mma_tiler_mn, is_persistent)
-    scales = (scale_q, scale_k, scale_v, inv_scale_o, scale_softmax)
-    CompressionAttention(*arrays, *settings, *scales)(*arrays, stream)
+    scales = (scale_q, scale_k, scale_v, inv_scale_o)
+    CompressionAttention(*arrays, *settings, *scales, scale_softmax=scale_softmax)(*arrays, stream)
     return o, lse

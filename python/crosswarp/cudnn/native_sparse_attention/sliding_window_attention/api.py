@@ -81,8 +81,8 @@ def _packed_ports(
             raise ValueError(f"max_{lengths} is None, and packed input needs it: give a bound")
         tokens, heads, width = view.dims
         rows = min(integer(longest[lengths], f"max_{lengths}"), tokens)
-        strides = (tokens * view.strides[0] + heads * view.strides[1] + width * view.strides[2],)
-        strides += view.permuted(1, 0, 2).strides
+        span = sum(dim * stride for dim, stride in zip(view.dims, view.strides, strict=True))
+        strides = (span, *view.permuted(1, 0, 2).strides)
         offsets = g[f"{view.name}_ragged_offset"].as_list(INTEGERS, batches + 1).with_rank(4)
         ports[port] = g.declare(view._replace(dims=(batches, heads, rows, width), strides=strides))
         ports[port].set_ragged_offset(g.declare(offsets))
@@ -233,7 +233,16 @@ def sliding_window_attention_wrapper(
         *(v_ragged_offset_tensor, o_ragged_offset_tensor, stats_ragged_offset_tensor),
     )
     longest = (_longest("seq_len_q", seq_len_q_tensor), _longest("seq_len_kv", seq_len_kv_tensor))
-    settings = (attn_scale, intermediate_data_type, compute_data_type, cudnn_handle)
-    api = SlidingWindowAttention(*arrays, left_bound, right_bound, *packing, *longest, *settings)
+    api = SlidingWindowAttention(
+        *arrays,
+        left_bound,
+        right_bound,
+        *packing,
+        *longest,
+        attn_scale,
+        intermediate_data_type,
+        compute_data_type,
+        cudnn_handle,
+    )
     api(*arrays, *packing, stream)
     return o, stats
