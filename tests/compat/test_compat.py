@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from support import thorough
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
