@@ -10,6 +10,7 @@
 #include <functional>
 #include <oneapi/dnnl/dnnl.hpp>
 #include <random>
+#include <stdexcept>
 
 #include "crosswarp/graph/elements.h"
 #include "crosswarp/graph/graph.h"
@@ -97,6 +98,8 @@ void compare(const std::string& name, Node node, const std::vector<Array>& array
   if (!std::ranges::equal(results, sample_of(arrays[2]), are_close)) {
     throw std::runtime_error(name + ": the results differ");
   }
+  // Short runs are noisier, and cheap to repeat.
+  if (milliseconds_of(direct) < 1) rounds *= 10;
   std::vector<double> our_times, direct_times, ratios;
   for (int round = 0; round < rounds; ++round) {
     if (round % 2 == 0) our_times.push_back(milliseconds_of(ours));

@@ -315,16 +315,24 @@ Outcome<Primitive> Primitive::reorder(const Format& from, const Format& to, int 
 
 bool Primitive::run(std::initializer_list<const void*> addresses, std::byte* scratch) const {
   constexpr size_t max_arguments = 4;
-  std::array<Memory, max_arguments> memories;
+  // A thread often runs one primitive many times, so it keeps the last one's memory objects.
+  thread_local struct {
+    std::weak_ptr<dnnl_primitive> owner;
+    std::array<Memory, max_arguments> memories;
+  } last;
+  if (last.owner.owner_before(primitive_) || primitive_.owner_before(last.owner)) {
+    last = {primitive_, {}};
+  }
   std::array<dnnl_exec_arg_t, max_arguments> arguments{};
   for (size_t i = 0; i < arguments_.size(); ++i) {
     const auto& [role, format] = arguments_[i];
     void* address = role == DNNL_ARG_SCRATCHPAD ? scratch : const_cast<void*>(addresses.begin()[i]);
-    dnnl_memory_t memory = nullptr;
-    if (dnnl_memory_create(&memory, format.get(), host_engine(), address) != dnnl_success) {
-      return false;
-    }
-    memories[i].reset(memory);
+    dnnl_memory_t memory = last.memories[i].get();
+    const dnnl_status_t status =
+        memory ? dnnl_memory_set_data_handle(memory, address)
+               : dnnl_memory_create(&memory, format.get(), host_engine(), address);
+    if (status != dnnl_success) return false;
+    if (!last.memories[i]) last.memories[i].reset(memory);
     arguments[i] = {role, memory};
   }
   const ThreadCount count(threads_);
