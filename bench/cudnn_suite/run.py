@@ -103,6 +103,7 @@ def main() -> int:
                 *dict.fromkeys(map(str, functions.values())),
                 *("-o", "addopts=", "-p", "no:cacheprovider", "--continue-on-collection-errors"),
                 *("-q", "--tb=short", "--show-capture=no", "--disable-warnings", "-rN"),
+                *("-o", "console_output_style=classic"),  # Most listed cases never run.
                 *pytest_arguments,
             ],
             plugins=[*parts, verdicts, Sampler(parts, verdicts, options.cases, options.seed)],
