@@ -12,6 +12,7 @@ namespace crosswarp::graph {
   enum class Name { __VA_ARGS__ };      \
   constexpr std::string_view enumerators_of(Name) { return #__VA_ARGS__; }
 
+// NOLINTBEGIN(performance-enum-size): they are ints, as the frontend's are.
 CROSSWARP_NAMED_ENUM(DataType, NOT_SET, FLOAT, DOUBLE, HALF, INT8, INT32, INT8x4, UINT8, UINT8x4,
                      INT8x32, BFLOAT16, INT64, BOOLEAN, FP8_E4M3, FP8_E5M2, FAST_FLOAT_FOR_FP8,
                      FP8_E8M0, FP4_E2M1, INT4)
@@ -65,6 +66,7 @@ CROSSWARP_NAMED_ENUM(Op, POINTWISE, REDUCTION, MATMUL, MOE_GROUPED_MATMUL, CONV_
                      BLOCK_SCALE_DEQUANTIZE, SDPA, SDPA_BACKWARD, SWIGLU, FUSED_QUANTIZE,
                      GROUPED_GEMM_SWIGLU, NSA_SELECTION, NSA_COMPRESSION, NSA_TOP_K)
 
+// NOLINTEND(performance-enum-size)
 #undef CROSSWARP_NAMED_ENUM
 
 namespace detail {
