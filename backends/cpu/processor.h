@@ -22,6 +22,12 @@ std::string_view isa_name(Isa isa);
 int lanes_of(Isa isa);
 inline constexpr int max_lanes = 16;
 
+/// Asks for a line of memory in the second-level cache. It may lie outside any buffer.
+[[gnu::always_inline]] inline void prefetch(const void* base, int64_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(base) + bytes), 0, 2);
+}
+
 struct Bf16 {
   uint16_t bits;
 };

@@ -16,6 +16,10 @@ struct Runs {
   /// Two threads must not write the two 4-bit halves of one byte.
   void (*write)(DataType type, void* data, int64_t offset, int64_t stride, int64_t count,
                 const float* from);
+  /// `write` at stride 1, but past the caches where the type and the address allow. The thread must
+  /// call `end_streams` before another reads what it wrote.
+  void (*stream)(DataType type, void* data, int64_t offset, int64_t count, const float* from);
+  void (*end_streams)();
   /// Gives each float the nearest value that the type holds. `to` may be `from`.
   void (*round)(DataType type, const float* from, int64_t count, float* to);
 };

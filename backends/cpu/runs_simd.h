@@ -1,3 +1,5 @@
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 
 #include "cpu/runs.h"
@@ -134,7 +136,7 @@ HWY_INLINE int packed_size(DataType type) {
 }
 
 template <class From, class To>
-HWY_INLINE void convert(const void* from, int64_t count, void* to) {
+HWY_FLATTEN void convert(const void* from, int64_t count, void* to) {
   for_each_vector(count, [&](int64_t i, auto... part) HWY_ATTR {
     store(static_cast<To*>(to) + i, load(static_cast<const From*>(from) + i, part...), part...);
   });
@@ -212,6 +214,28 @@ void write(DataType type, void* data, int64_t offset, int64_t stride, int64_t co
   }
 }
 
+template <class T>
+HWY_FLATTEN void stream_floats(T* to, int64_t count, const float* from) {
+  const bool streams = can_stream(to);
+  for_each_vector(count, [&](int64_t i, auto... part)
+                             HWY_ATTR { put(to + i, load(from + i, part...), streams, part...); });
+}
+
+void stream(DataType type, void* data, int64_t offset, int64_t count, const float* from) {
+  switch (type) {
+    case DataType::FLOAT:
+      return stream_floats(static_cast<float*>(data) + offset, count, from);
+    case DataType::BFLOAT16:
+      return stream_floats(static_cast<Bf16*>(data) + offset, count, from);
+    case DataType::HALF:
+      return stream_floats(static_cast<F16*>(data) + offset, count, from);
+    default:
+      return write(type, data, offset, 1, count, from);
+  }
+}
+
+void end_streams() { hwy::FlushStream(); }
+
 void round(DataType type, const float* from, int64_t count, float* to) {
   for (int64_t i = 0; i < count; i += chunk) {
     double packed[chunk];
@@ -224,7 +248,8 @@ void round(DataType type, const float* from, int64_t count, float* to) {
 
 }  // namespace converting
 
-const Runs runs = {converting::read, converting::write, converting::round};
+const Runs runs = {converting::read, converting::write, converting::stream, converting::end_streams,
+                   converting::round};
 
 }  // namespace crosswarp::graph::cpu::CROSSWARP_ISA
 HWY_AFTER_NAMESPACE();

@@ -160,6 +160,28 @@ HWY_INLINE void store(Half* to, Floats x, int64_t count) {
   store_first(du16, reinterpret_cast<uint16_t*>(to), narrow(Half{}, x), count);
 }
 
+/// Whether `put` may stream to this address.
+template <class T>
+HWY_INLINE bool can_stream(const T* to) {
+  return lanes > 1 && reinterpret_cast<uintptr_t>(to) % (lanes * sizeof(T)) == 0;
+}
+
+/// A store. One that `streams` goes past the caches: see `Runs::end_streams`.
+template <class T>
+HWY_INLINE void put(T* to, Floats x, bool streams) {
+  if (!streams) return store(to, x);
+  if constexpr (sizeof(T) == sizeof(float)) {
+    hn::Stream(x, df, to);
+  } else {
+    hn::Stream(narrow(T{}, x), du16, reinterpret_cast<uint16_t*>(to));
+  }
+}
+
+template <class T>
+HWY_INLINE void put(T* to, Floats x, bool, int64_t count) {
+  store(to, x, count);
+}
+
 inline constexpr hn::ScalableTag<double> dd;
 using Doubles = hn::Vec<hn::ScalableTag<double>>;
 inline constexpr int64_t double_lanes = HWY_LANES(double);

@@ -6,6 +6,9 @@
 namespace crosswarp::graph::cpu::vector {
 namespace {
 
+/// Streaming only a part of a cache line is very slow.
+constexpr int64_t shortest_stream = 256;
+
 double nanoseconds_of(PointwiseMode mode) {
   using enum PointwiseMode;
   if (mode == POW || mode == MOD) return 8;
@@ -15,6 +18,8 @@ double nanoseconds_of(PointwiseMode mode) {
       mode == EXP || mode == LOG || mode == SIN || mode == COS || mode == TAN;
   return is_activation || is_elementary ? 0.5 : 0.05;
 }
+
+bool is_transposed(const Place& place) { return place.row_stride == 1 && place.column_stride > 1; }
 
 bool is_one_run(const Place& place, int64_t rows, int64_t columns) {
   return rows == 1 || place.row_stride == columns * place.column_stride;
@@ -50,29 +55,51 @@ Runner::Runner(const Chain& chain, const Call& call, Isa isa, int64_t tile_size)
   }
 }
 
+Runner::~Runner() {
+  const auto streams = [](const Access& access) { return access.streams; };
+  if (std::any_of(chain_.accesses.begin(), chain_.accesses.end(), streams)) runs_.end_streams();
+}
+
 void Runner::run(int64_t rows, int64_t columns) {
   int64_t width = tile_size_;
   for (size_t access = 0; access < chain_.accesses.size(); ++access) {
     // A transposed operand needs tall tiles, to use all of each cache line.
-    if (places_[access].row_stride == 1 && places_[access].column_stride > 1) {
+    if (is_transposed(places_[access])) {
       width = std::max<int64_t>(tile_size_ / std::min<int64_t>(rows, 32), max_lanes);
     }
   }
   width = std::min(width, columns);
   const int64_t height = tile_size_ / width;
+  const auto tile_at = [&](int64_t row, int64_t column) {
+    return Tile{row, column, std::min(height, rows - row), std::min(width, columns - column)};
+  };
   for (int64_t row = 0; row < rows; row += height) {
     for (int64_t column = 0; column < columns; column += width) {
-      run_tile({row, column, std::min(height, rows - row), std::min(width, columns - column)});
+      const Tile tile = tile_at(row, column);
+      run_tile(tile,
+               column + width < columns ? tile_at(row, column + width) : tile_at(row + height, 0));
     }
   }
 }
 
-void Runner::run_tile(const Tile& tile) {
+/// A tile of a transposed operand lies in more pieces than the processor's own prefetching follows.
+void Runner::fetch_if_transposed(int access, const Tile& tile) const {
+  if (!is_transposed(places_[access])) return;
+  const Place place = place_of(access, tile);
+  const int64_t size = size_in_bits(chain_.accesses[access].type) / 8;
+  for (int64_t column = 0; column < tile.columns; ++column) {
+    const int64_t first = (place.offset + column * place.column_stride) * size;
+    for (int64_t byte = 0; byte < tile.rows * size; byte += 64) prefetch(place.data, first + byte);
+  }
+}
+
+void Runner::run_tile(const Tile& tile, const Tile& upcoming) {
   const std::vector<Step>& steps = chain_.steps;
   const int64_t count = tile.rows * tile.columns;
   for (size_t at = 0; at < steps.size(); ++at) {
     const Step& step = steps[at];
     float* result = tiles_ + step.tile * tile_size_;
+    if (step.access >= 0) fetch_if_transposed(step.access, upcoming);
     if (step.kind == Step::Kind::LOAD) {
       values_[at] = load(step.access, tile, result);
       continue;
@@ -121,7 +148,8 @@ Place Runner::place_of(int access, const Tile& tile) const {
 
 float* Runner::in_place(int access, const Tile& tile) const {
   const Place place = place_of(access, tile);
-  const bool fits = chain_.accesses[access].type == DataType::FLOAT && place.column_stride == 1 &&
+  const Access& array = chain_.accesses[access];
+  const bool fits = array.type == DataType::FLOAT && !array.streams && place.column_stride == 1 &&
                     is_one_run(place, tile.rows, tile.columns) &&
                     tile.rows * tile.columns % max_lanes == 0;
   return fits ? static_cast<float*>(place.data) + place.offset : nullptr;
@@ -151,12 +179,17 @@ const float* Runner::load(int access, const Tile& tile, float* to) {
 }
 
 void Runner::store(int access, const Tile& tile, const float* from) const {
+  const Access& array = chain_.accesses[access];
   const Place place = place_of(access, tile);
   const int64_t runs = is_one_run(place, tile.rows, tile.columns) ? 1 : tile.rows;
   const int64_t length = runs == 1 ? tile.rows * tile.columns : tile.columns;
   for (int64_t run = 0; run < runs; ++run) {
-    runs_.write(chain_.accesses[access].type, place.data, place.offset + run * place.row_stride,
-                place.column_stride, length, from + run * length);
+    const int64_t offset = place.offset + run * place.row_stride;
+    if (array.streams && place.column_stride == 1 && length >= shortest_stream) {
+      runs_.stream(array.type, place.data, offset, length, from + run * length);
+    } else {
+      runs_.write(array.type, place.data, offset, place.column_stride, length, from + run * length);
+    }
   }
 }
 

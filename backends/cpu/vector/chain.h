@@ -30,9 +30,10 @@ struct Access {
   Home home = Home::BUFFER;
   int64_t at = 0;
   DataType type = DataType::FLOAT;
-  Dims strides;        ///< One for each axis of the loop; 0 where it is broadcast.
-  int64_t size = 0;    ///< The elements of an array in the scratch.
-  int64_t origin = 0;  ///< The offset of the first element.
+  Dims strides;          ///< One for each axis of the loop; 0 where it is broadcast.
+  int64_t size = 0;      ///< The elements of an array in the scratch.
+  int64_t origin = 0;    ///< The offset of the first element.
+  bool streams = false;  ///< It is written past the caches.
 
   /// Null unless it is in a buffer or the scratch.
   void* data(const Call& call) const {
@@ -87,6 +88,10 @@ class Runner {
  public:
   Runner(const Chain& chain, const Call& call, Isa isa, int64_t tile_size = default_tile_size);
 
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+  ~Runner();
+
   /// For the caller to fill in. Its `data` is set already, unless it is supplied.
   Place& place(size_t access) { return places_[access]; }
   /// Runs a block of any size.
@@ -101,7 +106,8 @@ class Runner {
     int64_t offset, rows, columns;
   };
 
-  void run_tile(const Tile& tile);
+  void run_tile(const Tile& tile, const Tile& upcoming);
+  void fetch_if_transposed(int access, const Tile& tile) const;
   Place place_of(int access, const Tile& tile) const;
   const float* load(int access, const Tile& tile, float* to);
   void store(int access, const Tile& tile, const float* from) const;

@@ -203,7 +203,7 @@ Outcome<Nodes> fuse_norm(const Partition& partition, const Node& norm) {
 Outcome<Claim> claim_norm(const Partition& partition, const Node& node) {
   Outcome<Nodes> nodes = fuse_norm(partition, node);
   if (!nodes) return nodes.error();
-  return tiled_claim(std::move(*nodes), node.input("X")->dims);
+  return tiled_claim(std::move(*nodes), *node.input("X"));
 }
 
 std::unique_ptr<Kernel> build_norm(const Program& program, const Nodes& nodes,

@@ -8,7 +8,7 @@ Outcome<Claim> claim_pointwise(const Partition& partition, const Node& node) {
   if (auto checked = check_pointwise(partition.program(), node); !checked) return checked.error();
   Nodes nodes{&node};
   add_neighbours(partition, nodes);
-  return tiled_claim(std::move(nodes), result_of(node).dims);
+  return tiled_claim(std::move(nodes), result_of(node));
 }
 
 std::unique_ptr<Kernel> build_pointwise(const Program& program, const Nodes& nodes,

@@ -61,7 +61,7 @@ Outcome<Claim> claim_reduction(const Partition& partition, const Node& node) {
   }
   Nodes nodes{&node};
   add_leaders(partition, "X", nodes);
-  return tiled_claim(std::move(nodes), x.dims);
+  return tiled_claim(std::move(nodes), x);
 }
 
 std::unique_ptr<Kernel> build_reduction(const Program& program, const Nodes& nodes,

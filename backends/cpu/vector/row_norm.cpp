@@ -11,16 +11,6 @@ namespace crosswarp::graph::cpu::vector {
 namespace {
 
 constexpr int64_t longest_row = int64_t{1} << 17;
-/// KERNEL_CFG: how results are stored.
-constexpr int64_t through_caches = 0, past_caches = 1;
-
-/// Results that one core's second-level cache could not keep are better written past it, which
-/// saves reading their old contents first.
-int64_t default_stores(const Tensor& x) {
-  constexpr int64_t cached_bytes = int64_t{256} << 10;
-  const int64_t bytes = volume(x.dims) * size_in_bits(x.type) / 8;
-  return bytes / thread_count() > cached_bytes ? past_caches : through_caches;
-}
 
 class RowNorm final : public Kernel {
  public:
@@ -36,7 +26,9 @@ class RowNorm final : public Kernel {
         has_mean_(has_mean(plan_.node)),
         buffer_bytes_(padded_bytes(plan_.length * 4)) {
     const Tensor& x = *plan_.node.input("X");
-    streams_ = knob_or(choices, KnobType::KERNEL_CFG, default_stores(x)) == past_caches;
+    // Rows that share cache lines would have these streamed in part, which is very slow.
+    const bool fills_lines = plan_.length * size_in_bits(x.type) % 512 == 0;
+    streams_ = settings_.streams(x) && (fills_lines || settings_.stores == 1);
     const double nanoseconds =
         0.3 + plan_.before.chain.nanoseconds() + plan_.after.chain.nanoseconds();
     nest_ = Nest(statistics_dims(plan_.node), x.strides, plan_.accesses);
@@ -56,7 +48,7 @@ class RowNorm final : public Kernel {
       for (int64_t part = begin; part < end; ++part) {
         is_backward_ ? run_backward(call, part) : run_forward(call, part);
       }
-      if (streams_) rows_.end_streams();
+      if (streams_) runs_.end_streams();
     });
     if (plan_.dscale) write_total(call, dscale_totals, plan_.dscale);
     if (plan_.dbias) write_total(call, dbias_totals, plan_.dbias);
@@ -254,13 +246,7 @@ Outcome<Claim> claim_row_norm(const Partition& partition, const Node& node) {
   const RowPlan plan(partition.program(), *nodes);
   if (auto checked = check_rows(plan, *nodes, partition.program()); !checked)
     return checked.error();
-  Claim claim = threaded_claim(std::move(*nodes));
-  claim.knobs.push_back({KnobType::KERNEL_CFG, through_caches, past_caches, 1});
-  if (plan.result) {
-    const bool streams = default_stores(*node.input("X")) == past_caches;
-    claim.alternatives.push_back({{KnobType::KERNEL_CFG, streams ? through_caches : past_caches}});
-  }
-  return claim;
+  return streaming_claim(std::move(*nodes), *node.input("X"));
 }
 
 std::unique_ptr<Kernel> build_row_norm(const Program& program, const Nodes& nodes,

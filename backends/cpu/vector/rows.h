@@ -59,8 +59,6 @@ struct Rows {
   RowPasses native_bf16;  ///< From Isa::AVX512_BF16 up.
   /// The sums of x - origin and of its square, worked in double.
   RowSums (*sums_about)(const float* row, int64_t count, double origin);
-  /// Lets other threads see what this one has streamed.
-  void (*end_streams)();
 };
 
 CROSSWARP_PER_ISA(Rows, rows)

@@ -1,5 +1,3 @@
-#include <hwy/cache_control.h>
-
 #include <algorithm>
 #include <type_traits>
 
@@ -24,32 +22,6 @@ using NativeBf16 = Bf16;
 /// Sums run in floats for this many elements, and then join a double.
 constexpr int64_t stretch = int64_t{64} * lanes;
 constexpr int64_t prefetch_bytes = 2048;
-
-HWY_INLINE void prefetch([[maybe_unused]] const void* base, [[maybe_unused]] int64_t bytes) {
-  // As an integer, since the address may lie past the end of the buffer.
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  if (lanes > 1) __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(base) + bytes), 0, 2);
-}
-
-template <class T>
-HWY_INLINE bool can_stream(const T* to) {
-  return lanes > 1 && reinterpret_cast<uintptr_t>(to) % (lanes * sizeof(T)) == 0;
-}
-
-template <class T>
-HWY_INLINE void put(T* to, Floats x, bool streams) {
-  if (!streams) return store(to, x);
-  if constexpr (std::is_same_v<T, float>) {
-    hn::Stream(x, df, to);
-  } else {
-    hn::Stream(narrow(T{}, x), du16, reinterpret_cast<uint16_t*>(to));
-  }
-}
-
-template <class T>
-HWY_INLINE void put(T* to, Floats x, bool, int64_t count) {
-  store(to, x, count);
-}
 
 template <class T>
 HWY_FLATTEN RowSums gather(const RowSource& source, int64_t count, bool streams, float* row) {
@@ -167,13 +139,10 @@ RowSums sums_about(const float* row, int64_t count, double origin) {
   return totals;
 }
 
-void end_streams() { hwy::FlushStream(); }
-
 template <class T>
 constexpr RowPasses passes = {gather<T>, normalize<T>, gather_gradient<T>, finish_gradient<T>};
 
-constexpr Rows all = {passes<float>,      passes<F16>, passes<Bf16>,
-                      passes<NativeBf16>, sums_about,  end_streams};
+constexpr Rows all = {passes<float>, passes<F16>, passes<Bf16>, passes<NativeBf16>, sums_about};
 
 }  // namespace row_passes
 

@@ -4,15 +4,30 @@
 #include "cpu/vector/chain.h"
 
 namespace crosswarp::graph::cpu::vector {
+namespace {
 
 int64_t knob_or(const KnobChoices& choices, KnobType knob, int64_t otherwise) {
   const auto found = choices.find(knob);
   return found == choices.end() ? otherwise : found->second;
 }
 
+/// A result that the second-level caches could not keep beside its inputs is better written past
+/// them, which saves reading its old contents first.
+bool outgrows_caches(const Tensor& tensor) {
+  constexpr int64_t cached_bytes = int64_t{256} << 10;
+  return volume(tensor.dims) / thread_count() > cached_bytes * 8 / size_in_bits(tensor.type);
+}
+
+}  // namespace
+
 Settings::Settings(const KnobChoices& choices)
     : tile_size(knob_or(choices, KnobType::TILE_SIZE, default_tile_size)),
-      threads(static_cast<int>(knob_or(choices, KnobType::CTA_COUNT, 0))) {}
+      threads(static_cast<int>(knob_or(choices, KnobType::CTA_COUNT, 0))),
+      stores(knob_or(choices, KnobType::KERNEL_CFG, -1)) {}
+
+bool Settings::streams(const Tensor& like) const {
+  return stores < 0 ? outgrows_caches(like) : stores == 1;
+}
 
 int Settings::workers(double nanoseconds) const {
   return threads > 0 ? threads : workers_for(thread_count(), nanoseconds);
@@ -28,11 +43,18 @@ Claim threaded_claim(Nodes nodes) {
   return claim;
 }
 
-Claim tiled_claim(Nodes nodes, const Dims& dims) {
-  constexpr int64_t least_tile_size = 64, small_tile_size = 256;
+Claim streaming_claim(Nodes nodes, const Tensor& like) {
   Claim claim = threaded_claim(std::move(nodes));
+  claim.knobs.push_back({KnobType::KERNEL_CFG, 0, 1, 1});
+  claim.alternatives.push_back({{KnobType::KERNEL_CFG, outgrows_caches(like) ? 0 : 1}});
+  return claim;
+}
+
+Claim tiled_claim(Nodes nodes, const Tensor& like) {
+  constexpr int64_t least_tile_size = 64, small_tile_size = 256;
+  Claim claim = streaming_claim(std::move(nodes), like);
   claim.knobs.push_back({KnobType::TILE_SIZE, least_tile_size, max_tile_size, least_tile_size});
-  if (volume(dims) > default_tile_size) {
+  if (volume(like.dims) > default_tile_size) {
     claim.alternatives.push_back({{KnobType::TILE_SIZE, small_tile_size}});
     claim.alternatives.push_back({{KnobType::TILE_SIZE, max_tile_size}});
     if (thread_count() > 1) claim.alternatives.push_back({{KnobType::CTA_COUNT, 1}});

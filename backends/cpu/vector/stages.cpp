@@ -81,6 +81,11 @@ void Stages::add_sweep(ChainBuilder& builder, const Dims& dims) {
   std::vector<int> folded;
   for (const Step& step : sweep.chain.steps) {
     if (step.kind == Step::Kind::FOLD) folded.push_back(step.access);
+    if (step.kind != Step::Kind::STORE) continue;
+    Access& result = sweep.chain.accesses[step.access];
+    result.streams =
+        result.home == Access::Home::BUFFER && settings_.streams(*program_.tensors()[result.at]);
+    streams_ = streams_ || result.streams;
   }
   sweep.nest.share(settings_.workers(sweep.chain.nanoseconds() * volume(dims)), 1, folded);
   for (const Step& step : sweep.chain.steps) {
@@ -105,8 +110,8 @@ void Stages::add_output(const Access& array, std::string_view port) {
 
 std::string Stages::describe() const {
   return std::to_string(whole_sweeps_) + (whole_sweeps_ == 1 ? " pass" : " passes") +
-         " in tiles of up to " + std::to_string(settings_.tile_size) + ", " +
-         settings_.describe(workers_);
+         " in tiles of up to " + std::to_string(settings_.tile_size) +
+         (streams_ ? ", stored past the caches, " : ", ") + settings_.describe(workers_);
 }
 
 Outcome<> Stages::run(const Call& call) const {

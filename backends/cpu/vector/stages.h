@@ -42,6 +42,7 @@ class Stages final : public Kernel {
   int64_t scratch_bytes_ = 0;
   int whole_sweeps_ = 0;
   int workers_ = 1;
+  bool streams_ = false;
 };
 
 }  // namespace crosswarp::graph::cpu::vector

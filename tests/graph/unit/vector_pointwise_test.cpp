@@ -179,6 +179,15 @@ TEST_P(Pointwise, a_mask_from_indices_is_fused) {
   EXPECT_TRUE(runs_as_one(g, "pointwise", 0));
 }
 
+TEST_P(Pointwise, streamed_results_arrive_at_any_alignment) {
+  GraphBuilder g;
+  const TensorPtr x = g.input({16, 259});
+  for (const DataType type : {FLOAT, HALF, BFLOAT16, INT8}) {
+    g.output(g.pointwise(Mode::NEG, {x}), type, {261, 1});
+  }
+  EXPECT_TRUE(runs_as_one(g, "pointwise", 0));
+}
+
 TEST(VectorPointwise, threads_share_a_large_tensor) {
   GraphBuilder g;
   const TensorPtr x = g.input({3, 41, 256});
