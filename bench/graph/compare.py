@@ -1,6 +1,7 @@
 """Compares graphs on the CPU with eager PyTorch. A ratio above 1 means that ours is faster.
 
-Each family_NAME.py beside this file has `cases(dtype)`, which yields `harness.Case`s.
+Each family_NAME.py beside this file has `cases(dtype)`, which yields `harness.Case`s. So has
+each extra_NAME.py, which runs only if --family names it.
 """
 
 import argparse
@@ -13,9 +14,12 @@ from pathlib import Path
 import harness
 import torch
 
-FAMILIES = sorted(
-    path.stem.removeprefix("family_") for path in Path(__file__).parent.glob("family_*.py")
-)
+MODULES = {
+    path.stem.split("_", 1)[1]: path.stem
+    for pattern in ("family_*.py", "extra_*.py")
+    for path in sorted(Path(__file__).parent.glob(pattern))
+}
+FAMILIES = [name for name, module in MODULES.items() if module.startswith("family_")]
 DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16}
 
 
@@ -48,7 +52,7 @@ def compare(case: harness.Case, dtype: str, options: argparse.Namespace) -> floa
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--family", action="append", choices=FAMILIES, help="default: all")
+    parser.add_argument("--family", action="append", choices=MODULES, help=f"default: {FAMILIES}")
     parser.add_argument("--dtype", action="append", choices=DTYPES, help="default: both")
     parser.add_argument("--match", default="", help="only the cases whose name holds this")
     parser.add_argument("--rounds", type=int, default=9)
@@ -76,7 +80,7 @@ def main() -> None:
         ratios = []
         for dtype in options.dtype or DTYPES:
             torch.manual_seed(0)
-            for case in importlib.import_module(f"family_{family}").cases(DTYPES[dtype]):
+            for case in importlib.import_module(MODULES[family]).cases(DTYPES[dtype]):
                 if options.match in case.name:
                     ratios.append(compare(case, dtype, options))
         if ratios:

@@ -21,20 +21,14 @@ def make_case(kind: str, tokens: int, width: int, dtype: torch.dtype) -> harness
     x, residual = (torch.randn(tokens, width, dtype=dtype) for _ in range(2))
     scale, bias = (torch.randn(1, width, dtype=dtype) for _ in range(2))
     graph = harness.new_graph(dtype)
-    inputs = {}
-
-    def declare(array: torch.Tensor) -> object:
-        tensor = graph.tensor_like(array)
-        inputs[tensor] = array
-        return tensor
-
+    inputs = harness.Inputs(graph)
     phase = cudnn.norm_forward_phase.INFERENCE
-    epsilon = declare(torch.full((1, 1), EPSILON))
-    total = graph.add(declare(x), declare(residual))
+    epsilon = inputs.add(torch.full((1, 1), EPSILON))
+    total = graph.add(inputs.add(x), inputs.add(residual))
     if kind == "layer":
-        y = graph.layernorm(phase, total, declare(scale), declare(bias), epsilon)[0]
+        y = graph.layernorm(phase, total, inputs.add(scale), inputs.add(bias), epsilon)[0]
     else:
-        y = graph.rmsnorm(phase, total, declare(scale), epsilon=epsilon)[0]
+        y = graph.rmsnorm(phase, total, inputs.add(scale), epsilon=epsilon)[0]
 
     def peer() -> tuple[torch.Tensor, torch.Tensor]:
         added = x + residual

@@ -26,6 +26,18 @@ class Case:
     peer: Callable[[], Sequence[torch.Tensor]]
 
 
+class Inputs(dict[Any, torch.Tensor]):
+    """The array of each input of a graph."""
+
+    def __init__(self, graph: Any) -> None:
+        self.graph = graph
+
+    def add(self, array: torch.Tensor) -> Any:
+        tensor = self.graph.tensor_like(array)
+        self[tensor] = array
+        return tensor
+
+
 @dataclass
 class Timing:
     """The seconds of one call, for each round."""
