@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import harness
 import torch
-from torch.nn import functional
-
 from crosswarp import cudnn
+from torch.nn import functional
 
 EPSILON = 1e-5
 
