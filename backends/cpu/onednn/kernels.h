@@ -21,6 +21,8 @@ struct Kernels {
   /// zeros. The strides are in bytes.
   void (*pair_rows)(const void* from, int64_t from_stride, int64_t rows, int64_t columns, void* to,
                     int64_t to_stride);
+  /// c += a * b, all packed and row-major, for the smallest products. `n` is a multiple of 32.
+  void (*multiply_add)(const float* a, const float* b, float* c, int64_t m, int64_t n, int64_t k);
   /// to = scale * values * swish(scale * gates)
   void (*swiglu)(const float* values, const float* gates, int64_t count, float scale, float* to);
 

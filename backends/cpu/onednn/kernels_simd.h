@@ -69,6 +69,22 @@ void pair_rows(const void* from, int64_t from_stride, int64_t rows, int64_t colu
   }
 }
 
+void multiply_add(const float* a, const float* b, float* c, int64_t m, int64_t n, int64_t k) {
+  for (int64_t row = 0; row < m; ++row) {
+    for (int64_t column = 0; column < n; column += int64_t{2} * lanes) {
+      float* sums = c + row * n + column;
+      Floats low = load(sums), high = load(sums + lanes);
+      for (int64_t i = 0; i < k; ++i) {
+        const Floats factor = splat(a[row * k + i]);
+        low = hn::MulAdd(factor, load(b + i * n + column), low);
+        high = hn::MulAdd(factor, load(b + i * n + column + lanes), high);
+      }
+      store(sums, low);
+      store(sums + lanes, high);
+    }
+  }
+}
+
 void swiglu(const float* values, const float* gates, int64_t count, float scale, float* to) {
   for (int64_t i = 0; i < count; i += lanes) {
     const bool is_whole = i + lanes <= count;
@@ -177,7 +193,7 @@ void transform_output(const float* points, int64_t point_stride, int64_t count,
   }
 }
 
-const Kernels kernels = {transpose,        pair_rows,       swiglu,
+const Kernels kernels = {transpose,        pair_rows,       multiply_add,    swiglu,
                          transform_filter, transform_input, transform_output};
 
 }  // namespace crosswarp::graph::cpu::onednn::CROSSWARP_ISA

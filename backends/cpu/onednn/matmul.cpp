@@ -260,6 +260,10 @@ TileRequest request_for(const MatmulPattern& pattern) {
   if (pattern.swiglu) request.column_multiple = 2 * pattern.swiglu->integer("block_columns");
   request.has_varying_rows = has_overrides(matmul);
   request.threads = team_for(static_cast<double>(volume(dims)) * request.k * request.sources);
+  constexpr double tiny_vector_steps = 1024;
+  request.is_tiny = static_cast<double>(request.batch * request.m) * request.k * request.sources *
+                        round_up(request.n, 32) <=
+                    tiny_vector_steps * lanes_of(chosen_isa());
   return request;
 }
 
@@ -279,17 +283,22 @@ class MatmulEngine final : public Engine {
     const Factors factors = factors_of_matmul(node);
     if (const Outcome<> checked = check_product(node, factors); !checked) return checked.error();
     Claim claim = claim_of(grow_matmul(partition, node), real_working_type(factors));
-    if (needs_integer_sums(partition.program(), claim.nodes, factors)) {
+    const bool sums_integers = needs_integer_sums(partition.program(), claim.nodes, factors);
+    if (sums_integers) {
       if (has_overrides(node) || largest_sum(factors) >= 0x1p31) return lacks_integer_sums();
       claim.nodes = {&node};
-      return claim;
     }
+    std::ranges::sort(claim.nodes);
+    const MatmulPattern pattern = pattern_of(partition.program(), claim.nodes);
+    const TileRequest request = request_for(pattern);
+    if (request.is_tiny)
+      return Claim{.nodes = claim.nodes, .numerical_notes = {NumericalNote::STRICT_NAN_PROP}};
+    if (sums_integers) return claim;
+
     const Dims& dims = node.output("C")->dims;
     claim.knobs = tile_knobs();
     claim.alternatives = tile_alternatives(volume(dims) / dims.back(), dims.back(), factors.depth);
-    std::ranges::sort(claim.nodes);
-    const MatmulPattern pattern = pattern_of(partition.program(), claim.nodes);
-    if (as_whole_product(claim.nodes) || suits_streaming(pattern, request_for(pattern))) {
+    if (as_whole_product(claim.nodes) || suits_streaming(pattern, request)) {
       claim.knobs.push_back({KnobType::KERNEL_CFG, 0, 1, 1});
       claim.alternatives.insert(claim.alternatives.begin(), {{KnobType::KERNEL_CFG, 1}});
     }
@@ -306,8 +315,8 @@ class MatmulEngine final : public Engine {
     // KERNEL_CFG 1 asks for tiles even where another way suits; so does any choice of tile.
     const bool sums_integers = needs_integer_sums(program, claim.nodes, factors_of_matmul(node));
     if (sums_integers) request.k = exact_depth;
-    const bool wants_tiles =
-        sums_integers || knob_value(choices, KnobType::KERNEL_CFG, !choices.empty()) == 1;
+    const bool wants_tiles = sums_integers || request.is_tiny ||
+                             knob_value(choices, KnobType::KERNEL_CFG, !choices.empty()) == 1;
     if (const auto whole = as_whole_product(claim.nodes); whole && !wants_tiles) {
       BuiltKernel kernel = fitted_to_team(request.threads, [&node, product = *whole](int threads) {
         return build_whole(node, product, threads);

@@ -96,6 +96,10 @@ Outcome<> TiledProduct::make_primitives(const TileRequest& request) {
 
   strips_.clear();
   for (const int64_t height : heights) {
+    if (is_tiny_) {
+      strips_.push_back({height, {}});
+      continue;
+    }
     Product product{.first = {type_, {height, chunk_depth_}, {chunk_depth_, 1}},
                     .second = {type_, {chunk_depth_, width()}, {width(), 1}},
                     .result = {DataType::FLOAT, {height, width()}, {width(), 1}},
@@ -113,10 +117,12 @@ Outcome<> TiledProduct::make_primitives(const TileRequest& request) {
 
 Outcome<TiledProduct> TiledProduct::make(const TileRequest& request) {
   TiledProduct made;
-  made.type_ = request.type;
+  made.is_tiny_ = request.is_tiny;
+  made.type_ = request.is_tiny ? DataType::FLOAT : request.type;
   made.choose_sizes(request);
   // oneDNN counts a blocked panel's rows in sixteens.
-  if (made.isa_ < Isa::AVX512 || made.chunk_depth_ % 16 != 0) made.block_ = made.width();
+  if (made.is_tiny_ || made.isa_ < Isa::AVX512 || made.chunk_depth_ % 16 != 0)
+    made.block_ = made.width();
   Outcome<> outcome = made.make_primitives(request);
   if (!outcome) {
     made.type_ = DataType::FLOAT;
@@ -139,6 +145,7 @@ Outcome<TiledProduct> TiledProduct::make(const TileRequest& request) {
 }
 
 std::string TiledProduct::describe() const {
+  if (is_tiny_) return "a plain loop in FLOAT";
   return strips_.back().primitive.routine() + " in " + std::string(name_of(type_)) + ", tiles of " +
          to_text({rows_, width(), chunk_depth_});
 }
@@ -232,10 +239,15 @@ bool TiledProduct::multiply(const Tile& tile, int64_t live_rows, std::byte* scra
                         sums + (chunks_ > 1 ? row * width() : 0), width(), columns_};
       const StripProduct& product = *std::ranges::find_if(
           strips_, [&](const StripProduct& offer) { return offer.rows >= strip.rows; });
-      if (chunks_ > 1 && first_depth == 0) std::fill_n(strip.values, product.rows * width(), 0.0F);
+      if ((chunks_ > 1 || is_tiny_) && first_depth == 0)
+        std::fill_n(strip.values, product.rows * width(), 0.0F);
       if (row < live_rows) {
         const void* a = strip_of_a(tile, strip, product.rows, first_depth, scratch + a_offset_);
-        if (!product.primitive.run({a, panel, strip.values}, scratch + onednn_offset_)) {
+        if (is_tiny_) {
+          kernels_for(isa_).multiply_add(static_cast<const float*>(a),
+                                         reinterpret_cast<const float*>(panel), strip.values,
+                                         product.rows, width(), chunk_depth_);
+        } else if (!product.primitive.run({a, panel, strip.values}, scratch + onednn_offset_)) {
           return false;
         }
       }

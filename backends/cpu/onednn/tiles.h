@@ -23,6 +23,8 @@ struct TileRequest {
   /// TILE_M, TILE_N and TILEK: the base-2 logarithms of the most that a tile may span.
   KnobChoices choices;
   int threads = 1;
+  /// Whether a plain loop in floats would finish before a call of oneDNN had started.
+  bool is_tiny = false;
 };
 
 /// Half of a core's second-level cache.
@@ -73,7 +75,7 @@ class TiledProduct {
  private:
   struct StripProduct {
     int64_t rows;
-    Primitive primitive;
+    Primitive primitive;  ///< Empty for a tiny product.
   };
 
   void choose_sizes(const TileRequest& request);
@@ -86,6 +88,7 @@ class TiledProduct {
 
   Isa isa_ = chosen_isa();
   DataType type_ = DataType::FLOAT;
+  bool is_tiny_ = false;
   int64_t rows_ = 0, columns_ = 0, sources_ = 1, chunk_depth_ = 0, chunks_ = 0;
   /// The panel is [width / block][chunk_depth][block], where bfloat16 pairs share a word.
   int64_t block_ = 0;
