@@ -35,7 +35,8 @@ Point operator+(Point a, Point b) { return {a.x + b.x, a.y + b.y}; }
 /// A step's frame, or a box that belongs to none.
 struct Cluster {
   std::vector<size_t> boxes;
-  std::vector<size_t> arrows;
+  std::vector<size_t> arrows;             ///< Those with an end in it.
+  std::vector<std::vector<Point>> lanes;  ///< Their waypoints inside it, relative to its corner.
   const std::string* label = nullptr;
   Point corner;
   Point size;
@@ -65,35 +66,50 @@ std::vector<Point> box_sizes_of(const Diagram& diagram) {
   return sizes;
 }
 
-/// Places the cluster's boxes and arrows relative to its corner.
+/// Places the cluster's boxes and lanes relative to its corner. All that is outside counts as one
+/// point above and one below, so that an arrow that crosses the frame gets a lane past the boxes.
 void place_inside(Cluster& cluster, const Diagram& diagram, Picture& picture) {
-  const auto position_of = [&](size_t box) -> size_t {
-    return std::lower_bound(cluster.boxes.begin(), cluster.boxes.end(), box) -
-           cluster.boxes.begin();
+  const std::vector<size_t>& boxes = cluster.boxes;
+  const size_t above = boxes.size();
+  const size_t below = above + 1;
+  const auto position_of = [&](size_t box, size_t outside) -> size_t {
+    const auto found = std::lower_bound(boxes.begin(), boxes.end(), box);
+    return found != boxes.end() && *found == box ? found - boxes.begin() : outside;
   };
-  std::vector<Point> sizes;
   std::vector<Link> links;
-  for (const size_t box : cluster.boxes) sizes.push_back(picture.box_sizes[box]);
-  for (const size_t arrow : cluster.arrows) {
-    links.push_back(
-        {position_of(diagram.arrows[arrow].from), position_of(diagram.arrows[arrow].to)});
+  std::vector<bool> is_entered(below + 1);
+  std::vector<bool> is_left(below + 1);
+  for (const size_t index : cluster.arrows) {
+    const Arrow& arrow = diagram.arrows[index];
+    links.push_back({position_of(arrow.from, above), position_of(arrow.to, below)});
+    is_left[links.back().from] = is_entered[links.back().to] = true;
   }
+  std::vector<Point> sizes(below + 1);
+  for (size_t i = 0; i < boxes.size(); ++i) {
+    sizes[i] = picture.box_sizes[boxes[i]];
+    if (!is_entered[i]) links.push_back({above, i});
+    if (!is_left[i]) links.push_back({i, below});
+  }
+
   const Placement placement = place_in_layers(sizes, links, box_gap);
-  Point inset;
-  cluster.size = placement.size;
+  Point inset{0, -box_gap.y};
+  cluster.size = {placement.size.x, std::max(placement.size.y - 2 * box_gap.y, 0.0)};
   if (cluster.label) {
     cluster.size.x = std::max(cluster.size.x, width_of(*cluster.label)) + 2 * margin;
     cluster.size.y += 2 * margin + padding;
-    inset = {(cluster.size.x - placement.size.x) / 2, margin + padding};
+    inset = inset + Point{(cluster.size.x - placement.size.x) / 2, margin + padding};
   }
-  for (size_t i = 0; i < cluster.boxes.size(); ++i) {
-    picture.box_corners[cluster.boxes[i]] = placement.corners[i] + inset;
+  for (size_t i = 0; i < boxes.size(); ++i) {
+    picture.box_corners[boxes[i]] = placement.corners[i] + inset;
   }
-  for (size_t i = 0; i < cluster.arrows.size(); ++i) {
-    for (const Point point : placement.waypoints[i]) {
-      picture.waypoints[cluster.arrows[i]].push_back(point + inset);
-    }
+  cluster.lanes = placement.waypoints;
+  for (std::vector<Point>& lane : cluster.lanes) {
+    for (Point& point : lane) point = point + inset;
   }
+}
+
+void add_waypoints(std::vector<Point>& route, const std::vector<Point>& points, Point origin) {
+  for (const Point point : points) route.push_back(point + origin);
 }
 
 Picture picture_of(const Diagram& diagram) {
@@ -113,8 +129,11 @@ Picture picture_of(const Diagram& diagram) {
   std::vector<size_t> outer_arrows;
   for (size_t index = 0; index < diagram.arrows.size(); ++index) {
     const Link link{cluster_of[diagram.arrows[index].from], cluster_of[diagram.arrows[index].to]};
-    (link.from == link.to ? clusters[link.to].arrows : outer_arrows).push_back(index);
-    if (link.from != link.to) links.push_back(link);
+    clusters[link.from].arrows.push_back(index);
+    if (link.from == link.to) continue;
+    clusters[link.to].arrows.push_back(index);
+    outer_arrows.push_back(index);
+    links.push_back(link);
   }
 
   std::vector<Point> sizes;
@@ -130,14 +149,14 @@ Picture picture_of(const Diagram& diagram) {
     for (const size_t box : clusters[index].boxes) {
       picture.box_corners[box] = picture.box_corners[box] + corner;
     }
-    for (const size_t arrow : clusters[index].arrows) {
-      for (Point& point : picture.waypoints[arrow]) point = point + corner;
+    for (size_t i = 0; i < clusters[index].arrows.size(); ++i) {
+      add_waypoints(picture.waypoints[clusters[index].arrows[i]], clusters[index].lanes[i], corner);
     }
   }
   for (size_t i = 0; i < outer_arrows.size(); ++i) {
-    for (const Point point : placement.waypoints[i]) {
-      picture.waypoints[outer_arrows[i]].push_back(point + origin);
-    }
+    std::vector<Point>& route = picture.waypoints[outer_arrows[i]];
+    add_waypoints(route, placement.waypoints[i], origin);
+    std::sort(route.begin(), route.end(), [](Point a, Point b) { return a.y < b.y; });
   }
   return picture;
 }
