@@ -151,6 +151,7 @@ class SDPA_fp8_backward_attributes
   using Self = SDPA_fp8_backward_attributes;
 
  public:
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
   Self& set_causal_mask(bool value) {
     is_causal_ = value;
     return *this;
@@ -159,6 +160,7 @@ class SDPA_fp8_backward_attributes
     is_causal_bottom_right_ = value;
     return *this;
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
  private:
   friend class Graph;

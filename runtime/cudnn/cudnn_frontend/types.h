@@ -28,7 +28,7 @@ namespace crosswarp::cudnn {
 namespace core = ::crosswarp::graph;
 
 /// The library's types, then the complex ones, which validation refuses.
-enum class DataType_t {
+enum class DataType_t {  // NOLINT(performance-enum-size): an int, as the frontend's is.
   NOT_SET,
   FLOAT,
   DOUBLE,

@@ -132,7 +132,7 @@ hipGraphNode::~hipGraphNode() { existing().nodes.erase(this); }
 
 ihipGraph::ihipGraph() { existing().graphs.insert(this); }
 
-ihipGraph::~ihipGraph() {
+ihipGraph::~ihipGraph() {  // NOLINT(bugprone-exception-escape): only if memory runs out.
   existing().graphs.erase(this);
   for (const auto& [object, count] : user_references) release_user_object(*object, count);
 }

@@ -77,6 +77,7 @@ void place_inside(Cluster& cluster, const Diagram& diagram, Picture& picture) {
     return found != boxes.end() && *found == box ? found - boxes.begin() : outside;
   };
   std::vector<Link> links;
+  links.reserve(cluster.arrows.size() + 2 * boxes.size());
   std::vector<bool> is_entered(below + 1);
   std::vector<bool> is_left(below + 1);
   for (const size_t index : cluster.arrows) {

@@ -65,6 +65,7 @@ Access take_access(Instruction& instruction, const Type& element) {
 }
 
 const Type& stored_type(const Type& type) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): every Type lies in a static table.
   return type.storage.is_float ? type : *bits_type(type.bits());
 }
 

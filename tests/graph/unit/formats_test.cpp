@@ -46,6 +46,7 @@ std::vector<Rectangle> rectangles_in(const std::string& svg) {
   for (size_t at = 0; (at = svg.find("<rect", at)) != std::string::npos; ++at) {
     const std::string line = svg.substr(at, svg.find('\n', at) - at);
     Rectangle& r = found.emplace_back();
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion)
     EXPECT_EQ(std::sscanf(line.c_str(), R"(<rect x="%d" y="%d" width="%d" height="%d")", &r.x, &r.y,
                           &r.width, &r.height),
               4);

@@ -240,6 +240,7 @@ Results GraphBuilder::fresh_buffers() const {
 
 Outcome<Results> GraphBuilder::execute(const Graph& graph, Results run) const {
   std::vector<Buffer> buffers;
+  buffers.reserve(run.buffers.size());
   for (auto& [tensor, bytes] : run.buffers) {
     buffers.push_back({tensor->uid.value_or(0), bytes.data(),
                        static_cast<int64_t>(bytes.size() - building::guard_bytes), tensor->type});

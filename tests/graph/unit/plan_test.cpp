@@ -182,7 +182,7 @@ TEST(GraphPlans, the_workspace_is_used_again_and_may_start_anywhere) {
     return std::move(s->graph);
   };
   const Graph graph = chain_of(9);
-  const int64_t size = *graph.plan_facts()->workspace_bytes;
+  const int64_t size = graph.plan_facts()->workspace_bytes.value_or(0);
   EXPECT_EQ(size, chain_of(5).plan_facts()->workspace_bytes);
 
   Floats w(256, 1.0F / 16);
