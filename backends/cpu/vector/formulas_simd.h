@@ -10,6 +10,7 @@ namespace formula {
 using namespace simd::CROSSWARP_ISA;
 using simd::CROSSWARP_ISA::exp;
 
+constexpr int64_t prefetch_bytes = 2048;
 constexpr float root_half = 0.707106781F;
 constexpr float root_two_over_pi = 0.797884561F;
 constexpr float gelu_cubic = 0.044715F;
@@ -235,11 +236,13 @@ void fold_rows(const float* values, int64_t rows, int64_t columns, double* total
     int64_t i = 0;
     if (column_stride == 1) {
       for (; i + double_lanes <= columns; i += double_lanes) {
+        prefetch(values + i, prefetch_bytes);
         hn::StoreU(include<Kind>(hn::LoadU(dd, to + i), load_doubles(values + i)), dd, to + i);
       }
     } else if (columns >= 2 * double_lanes) {
       Doubles even = hn::Set(dd, identity_of(Kind)), odd = even;
       for (; i + 2 * double_lanes <= columns; i += 2 * double_lanes) {
+        prefetch(values + i, prefetch_bytes);
         even = include<Kind>(even, load_doubles(values + i));
         odd = include<Kind>(odd, load_doubles(values + i + double_lanes));
       }
