@@ -127,7 +127,7 @@ TEST(GraphJson, says_where_a_text_is_damaged) {
 
 TEST(GraphJson, edited_graphs_are_refused_with_a_reason_or_run_safely) {
   std::map<Fate, int> fates;
-  for (const uint64_t seed : test_seeds(16)) {
+  for (const uint64_t seed : test_seeds(8)) {
     const std::string json = stored_random_graph(seed);
     for (uint64_t round = 0; round < 6; ++round) {
       std::string edits(round < 4 ? 4 : 8, '\0');

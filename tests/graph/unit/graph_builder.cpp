@@ -35,11 +35,12 @@ std::vector<int64_t> all_offsets_in_span(const Tensor& tensor) {
 /// Sets every bit of an element, and says whether any was clear.
 bool wipe(std::vector<uint8_t>& buffer, DataType type, int64_t offset) {
   const int bits = size_in_bits(type);
+  const uint8_t mask = bits == 4 ? 0xf << (offset % 2 * 4) : 0xff;
+  uint8_t* const first = buffer.data() + offset * bits / 8;
   bool was_touched = false;
-  for (int64_t bit = offset * bits; bit < (offset + 1) * bits; bit += 4) {
-    const uint8_t nibble = 0xf << (bit % 8);
-    was_touched = was_touched || (buffer[bit / 8] & nibble) != nibble;
-    buffer[bit / 8] |= nibble;
+  for (uint8_t* byte = first; byte < first + (bits + 7) / 8; ++byte) {
+    was_touched = was_touched || (*byte & mask) != mask;
+    *byte |= mask;
   }
   return was_touched;
 }

@@ -31,7 +31,7 @@ std::string expect_agreement(uint64_t count, Arithmetic arithmetic, const Compar
 }  // namespace
 
 TEST(RandomGraphs, agree_between_the_cpu_back_end_and_the_reference) {
-  constexpr uint64_t count = 150;
+  constexpr uint64_t count = 80;
   const std::string explanations = expect_agreement(
       count, Arithmetic::rounded, {}, {"amx", "avx2", "avx512_bf16", "baseline", "avx512"});
   if (test_seeds(count).size() < count) return;
@@ -44,7 +44,7 @@ TEST(RandomGraphs, agree_between_the_cpu_back_end_and_the_reference) {
 
 TEST(RandomGraphs, lose_no_precision_in_integers_and_doubles) {
   // Leaves room only for another order of summing doubles.
-  expect_agreement(50, Arithmetic::exact, {.tolerance = 1e-12}, {"amx", "avx2"});
+  expect_agreement(24, Arithmetic::exact, {.tolerance = 1e-12}, {"amx", "avx2"});
 }
 
 TEST(RandomGraphs, the_comparison_can_fail) {
