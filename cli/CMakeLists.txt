@@ -6,3 +6,4 @@ target_link_libraries(crosswarp PRIVATE crosswarp_all CLI11::CLI11)
 # CLI11 is slow to compile, and nothing here is on a hot path.
 target_compile_options(crosswarp PRIVATE $<$<CONFIG:Release>:-O1>)
 install(TARGETS crosswarp)
+crosswarp_precompile(crosswarp)

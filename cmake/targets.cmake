@@ -5,7 +5,16 @@ string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 # their objects.
 find_program(CROSSWARP_CCACHE_PROGRAM ccache)
 if(CROSSWARP_CCACHE AND CROSSWARP_CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_BINARY_DIR} ${CROSSWARP_CCACHE_PROGRAM})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_BINARY_DIR} CCACHE_DEPEND=1
+    ${CROSSWARP_CCACHE_PROGRAM})
+endif()
+
+# GCC spends a quarter of its time collecting garbage, unless it may take about 1.5 GB a unit.
+cmake_host_system_information(RESULT memory_mib QUERY TOTAL_PHYSICAL_MEMORY)
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+math(EXPR mib_per_job "${memory_mib} / (${cores} + 2)")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND mib_per_job GREATER 3000)
+  add_compile_options(--param=ggc-min-heapsize=1500000)
 endif()
 
 add_library(crosswarp_options INTERFACE)
@@ -28,6 +37,10 @@ endif()
 if(CROSSWARP_SANITIZE)
   target_compile_options(crosswarp_options INTERFACE
     -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    target_compile_options(crosswarp_options INTERFACE
+      -fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/sanitizer_ignores.txt)
+  endif()
   target_link_options(crosswarp_options INTERFACE -fsanitize=address,undefined)
 endif()
 if(CROSSWARP_FUZZ)
@@ -48,7 +61,30 @@ function(crosswarp_library name)
   endif()
   if(CMAKE_CURRENT_SOURCE_DIR STREQUAL ${PROJECT_SOURCE_DIR}/src/${name})
     target_link_libraries(crosswarp_all INTERFACE crosswarp_${name})
+    if(NOT name STREQUAL base)  # It instantiates {fmt} itself.
+      crosswarp_precompile(crosswarp_${name})
+    endif()
   endif()
+endfunction()
+
+# Lets the units of TARGET start from precompiled.h, which saves a quarter of a sanitized build.
+function(crosswarp_precompile target)
+  if(NOT CROSSWARP_SANITIZE OR NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    return()
+  endif()
+  if(TARGET crosswarp_precompiled)
+    target_compile_options(${target} PRIVATE -fPIC)
+    target_precompile_headers(${target} REUSE_FROM crosswarp_precompiled)
+    return()
+  endif()
+  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+  add_library(crosswarp_precompiled STATIC ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
+  target_link_libraries(crosswarp_precompiled PRIVATE
+    crosswarp_options fmt::fmt nlohmann_json::nlohmann_json)
+  target_compile_definitions(crosswarp_precompiled PRIVATE
+    $<TARGET_PROPERTY:crosswarp_base,INTERFACE_COMPILE_DEFINITIONS>)
+  target_precompile_headers(crosswarp_precompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
+  crosswarp_precompile(${target})
 endfunction()
 
 # Compiles files into TARGET, as the table that base/resources.h declares.

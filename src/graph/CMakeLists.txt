@@ -2,6 +2,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(crosswarp_graph SHARED ${sources})
 add_library(crosswarp::graph ALIAS crosswarp_graph)
+crosswarp_precompile(crosswarp_graph)
 target_link_libraries(crosswarp_graph PRIVATE
   crosswarp_base nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(crosswarp_graph PRIVATE ${PROJECT_SOURCE_DIR}/runtime/cudnn)

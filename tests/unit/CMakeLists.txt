@@ -10,6 +10,7 @@ target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(unit_tests PRIVATE CROSSWARP_CASES="${PROJECT_SOURCE_DIR}/tests/cases")
 target_compile_options(unit_tests PRIVATE -O0)
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+crosswarp_precompile(unit_tests)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
 # The real loader runs this inside programs that the tests write, so it takes no sanitizer.

@@ -19,3 +19,5 @@ target_include_directories(graph_tests PRIVATE
 target_compile_options(graph_tests PRIVATE -O0)
 set_target_properties(graph_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_test(NAME graph_tests COMMAND graph_tests --gtest_brief=1)
+crosswarp_precompile(graph_test_support)
+crosswarp_precompile(graph_tests)
