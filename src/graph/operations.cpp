@@ -62,7 +62,8 @@ Signature signature_of(Op op) {
       return {"X", "Y", ""};
     case Op::SLICE:
       // Validation resolves a negative bound, which counts from the end, and a stop of INT64_MAX.
-      return {"X", "Y", "starts:list stops:list"};
+      // Validation resolves negative and open bounds, and keeps the given ones for other shapes.
+      return {"X", "Y", "starts:list stops:list clamps:flag? given_starts:list? given_stops:list?"};
     case Op::CONCATENATE:
       return {"IN_*", "Y", "axis:integer in_place_index:integer?"};
     case Op::RESAMPLE:

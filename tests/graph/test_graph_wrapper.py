@@ -95,6 +95,8 @@ def test_array_of_another_layout_gets_a_warning():
     g = layer(inputs=[X, W], outputs=[40])
     with pytest.warns(UserWarning, match="matmul.0::B.*strides"):
         g(X, np.asfortranarray(W))
+    with pytest.warns(UserWarning, match="matmul.0::A.*dims"):
+        g(np.concatenate([X, X], axis=-2), W)
 
 
 def test_threads_do_not_share_a_workspace(monkeypatch):

@@ -11,15 +11,14 @@ from .datatypes import DataTypeLike
 _TO_THE_END = 2**63 - 1
 
 
-def _bounds(part: object, dim: int | None) -> tuple[int, int]:
-    """Where the dim is not yet inferred, validation resolves negative and open bounds."""
+def _bounds(part: object) -> tuple[int, int]:
+    """Validation resolves negative and open bounds, so they follow a change of shape."""
     if not isinstance(part, slice):
         raise TypeError(f"slices takes one slice for each axis, not {part!r}")
     if part.step not in (None, 1):
         raise ValueError(f"{part} has a step, and only 1 is possible: declare wider strides")
-    if dim is not None:
-        return part.indices(dim)[:2]
-    return part.start or 0, _TO_THE_END if part.stop is None else part.stop
+    stop = _TO_THE_END if part.stop is None else integer(part.stop, "a slice's stop")
+    return integer(part.start or 0, "a slice's start"), stop
 
 
 class Operations(Nodes):
@@ -83,11 +82,11 @@ class Operations(Nodes):
         name: str = "",
     ) -> tensor:
         """Takes one slice for each axis. The result keeps the input's strides."""
-        dims = dict(enumerate(input.get_dim())) if isinstance(input, tensor) else {}
-        bounds = [_bounds(part, dims.get(axis)) for axis, part in enumerate(slices)]
+        bounds = [_bounds(part) for part in slices]
         attributes = {
             "starts": [start for start, _ in bounds],
             "stops": [stop for _, stop in bounds],
+            "clamps": True,
         }
         return self._apply("SLICE", {"X": input}, "Y", attributes, compute_data_type, name)
 

@@ -72,11 +72,17 @@ def _reference_to(array: object) -> Callable[[], object]:
 
 
 def _warn_of_other_layout(name: str, declared: tensor, array: object) -> None:
-    dims, strides, *_ = _arrays.describe(array)
-    expected = declared.get_stride()
-    if strides == expected or dims != declared.get_dim():
-        return
-    if any(dim > 1 and a != b for dim, a, b in zip(dims, strides, expected, strict=True)):
+    dims, strides, array_type, *_ = _arrays.describe_elements(array)
+    built_dims, expected = declared.get_dim(), declared.get_stride()
+    if dims != built_dims:
+        differs = [dim for dim in dims if dim > 1] != [dim for dim in built_dims if dim > 1]
+        if differs and array_type == declared.get_data_type():
+            warnings.warn(
+                f"the array for '{name}' has dims {dims}, but the graph uses its memory with "
+                f"dims {built_dims}: build a graph for that shape",
+                stacklevel=4,
+            )
+    elif any(dim > 1 and a != b for dim, a, b in zip(dims, strides, expected, strict=True)):
         warnings.warn(
             f"the array for '{name}' has strides {strides}, but the graph uses its memory with "
             f"strides {expected}: give it the layout that the graph was built with",
@@ -282,8 +288,9 @@ class Graph:
         """Allocates `outputs`, as torch tensors if any array in the pack is one, and executes."""
         graph = self._entered()
         like = next(filter(_is_torch_tensor, pack.values()), None)
+        is_resized = bool(keywords.get("override_uids"))
         for each, array in pack.items():
-            if each in self._names and hasattr(array, "__dlpack__"):
+            if each in self._names and hasattr(array, "__dlpack__") and not is_resized:
                 _warn_of_other_layout(self._names[each], each, array)
         allocated = [
             _arrays.empty_elements(each.get_dim(), each.get_stride(), each.get_data_type(), like)

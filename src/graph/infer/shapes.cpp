@@ -41,23 +41,28 @@ void reshape(const Node& node) {
 void slice(Node& node) {
   const Tensor& x = *node.input("X");
   Tensor& y = *node.output("Y");
-  Dims starts = node.list("starts");
-  Dims stops = node.list("stops");
+  const Dims given_starts = node.list(node.has("given_starts") ? "given_starts" : "starts");
+  const Dims given_stops = node.list(node.has("given_stops") ? "given_stops" : "stops");
+  Dims starts = given_starts;
+  Dims stops = given_stops;
   const size_t rank = x.dims.size();
   Dims dims;
   for (size_t axis = 0; starts.size() == rank && stops.size() == rank && axis < rank; ++axis) {
     const int64_t dim = x.dims[axis];
     if (starts[axis] < 0) starts[axis] += dim;
     if (stops[axis] < 0) stops[axis] += dim;
-    if (stops[axis] == INT64_MAX) stops[axis] = dim;
+    if (node.flag("clamps")) starts[axis] = std::max<int64_t>(starts[axis], 0);
+    if (node.flag("clamps") || stops[axis] == INT64_MAX) stops[axis] = std::min(stops[axis], dim);
     if (starts[axis] < 0 || starts[axis] >= stops[axis] || stops[axis] > dim) break;
     dims.push_back(stops[axis] - starts[axis]);
   }
   if (dims.size() != rank) {
     reject(node, misfit,
-           {"the slice from ", node.list("starts"), " to ", node.list("stops"), " does not fit X ",
-            x, " with dims ", x.dims, "; give each axis a range with 0 <= start < stop <= dim"});
+           {"the slice from ", given_starts, " to ", given_stops, " does not fit X ", x,
+            " with dims ", x.dims, "; give each axis a range with 0 <= start < stop <= dim"});
   }
+  if (starts != given_starts) node.attributes["given_starts"] = given_starts;
+  if (stops != given_stops) node.attributes["given_stops"] = given_stops;
   node.attributes["starts"] = std::move(starts);
   node.attributes["stops"] = std::move(stops);
   expect_type(node, "Y", {x.type});

@@ -83,6 +83,14 @@ Outcome<size_t> first_usable_plan(Graph::State& state) {
 Outcome<> Graph::State::prepare_to_plan() {
   if (!program) return plan::misused("call build_operation_graph() before asking for plans");
   if (!plans.empty()) return {};
+  const auto is_output = [&](const TensorPtr& tensor) {
+    return !tensor->is_virtual && program->producer(*tensor);
+  };
+  if (!program->nodes().empty() && std::ranges::none_of(program->tensors(), is_output)) {
+    return plan::reported({ErrorCode::ATTRIBUTE_NOT_SET,
+                           "every result of the graph is virtual, so it would write nothing: call "
+                           "set_output(true) on those that you want"});
+  }
   Outcome<plan::ChosenBackend> found = plan::choose_backend();
   if (!found) return plan::reported(found.error());
   backend = std::move(*found);
