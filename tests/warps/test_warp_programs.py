@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BINARY, ROOT, port
+from support import BINARY, ROOT, port, thorough
 
 PROGRAMS = Path(__file__).parent / "programs"
 CASES = sorted(ROOT.glob("tests/cases/*.cu"))
@@ -37,8 +37,12 @@ def test_compiles_for_both_wave_sizes(source, hipcxx, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("wave", [64, 32])
-@pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    ("source", "wave"),
+    [(source, 64) for source in SOURCES]
+    + [(source, 32) if source in CASES else thorough(source, 32) for source in SOURCES],
+    ids=lambda value: getattr(value, "stem", None),
+)
 def test_passes(source, wave, emulator):
     done = run(source, wave)
     assert (done.returncode, done.stdout.splitlines()[-1:]) == (0, ["PASS"]), (

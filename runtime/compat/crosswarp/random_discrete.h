@@ -47,6 +47,7 @@ CROSSWARP_RANDOM unsigned poisson_by_inversion(double uniform, double mean) {
   for (int applied = 0; applied < mean; applied += 500) {
     const double factor = ::exp(-::fmin(mean - applied, 500.0));
     term *= factor;
+    // NOLINTNEXTLINE(bugprone-float-loop-counter): it holds whole numbers.
     for (sum *= factor; sum < uniform && term > 0; sum += term) term *= mean / ++count;
   }
   return count;

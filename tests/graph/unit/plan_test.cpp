@@ -112,15 +112,19 @@ TEST(GraphPlans, every_plan_gives_the_answer_and_tuning_sorts_them) {
 
 TEST(GraphPlans, with_no_plan_left_each_one_has_its_reason) {
   Layer layer;
-  layer.graph.filter_plans({.barred_behavior_notes = {BehaviorNote::RUNTIME_COMPILATION}});
+  layer.graph.filter_plans({.barred_name_parts = {"onednn"}});
   ASSERT_TRUE(layer.graph.build({Heuristic::A, Heuristic::FALLBACK}));
   EXPECT_EQ(layer.graph.backend_name(), "reference");
   layer.graph.filter_plans({.max_workspace_bytes = 0});
   const Outcome<> support = layer.graph.check_support();
   ASSERT_FALSE(support);
   EXPECT_EQ(support.error().code, ErrorCode::GRAPH_NOT_SUPPORTED);
-  CROSSWARP_EXPECT_IN(message_of(support), "deselected note RUNTIME_COMPILATION");
+  CROSSWARP_EXPECT_IN(message_of(support), "its name has the deselected 'onednn'");
   CROSSWARP_EXPECT_IN(message_of(support), "reference: its workspace of 128 bytes is over");
+
+  Layer noted;
+  noted.graph.filter_plans({.required_numerical_notes = {NumericalNote::FFT}});
+  CROSSWARP_EXPECT_IN(message_of(noted.graph.build({Heuristic::A})), "lacks the selected note FFT");
 }
 
 TEST(GraphPlans, a_forced_back_end_never_falls_back) {
@@ -131,7 +135,7 @@ TEST(GraphPlans, a_forced_back_end_never_falls_back) {
     CROSSWARP_EXPECT_IN(message_of(layer.graph.build({Heuristic::FALLBACK})), message);
   }
   const ScopedVariable forced("CROSSWARP_BACKEND", "cpu");
-  layer.graph.filter_plans({.barred_behavior_notes = {BehaviorNote::RUNTIME_COMPILATION}});
+  layer.graph.filter_plans({.barred_name_parts = {"onednn"}});
   EXPECT_FALSE(layer.graph.build({Heuristic::FALLBACK}));
 }
 
