@@ -3,8 +3,6 @@
 import pytest
 from support import write_tree
 
-pytestmark = pytest.mark.sanitize
-
 H100 = ("--arch", "sm_90")
 
 

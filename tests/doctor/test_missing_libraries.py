@@ -5,8 +5,6 @@ import shutil
 import pytest
 from support import write_tree
 
-pytestmark = pytest.mark.sanitize
-
 NOT_FOUND = "cannot open shared object file"
 
 

@@ -5,8 +5,6 @@ import os
 import pytest
 from support import write_tree
 
-pytestmark = pytest.mark.sanitize
-
 PARTS = [
     "graph",
     "ops",

@@ -4,8 +4,6 @@ import platform
 
 import pytest
 
-pytestmark = pytest.mark.sanitize
-
 COMPLETE = "__nvJitLinkComplete_12_4"
 OLD_ERROR = "_ZN3c105ErrorC2ENS_14SourceLocationESs"
 NEW_ERROR = (

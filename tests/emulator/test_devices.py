@@ -1,5 +1,7 @@
 """`run --devices`, and programs that deal with a failed device assertion themselves."""
 
+import pytest
+
 PEERS = """
 #include <cstdio>
 #ifdef WITH_VARIABLE
@@ -31,6 +33,7 @@ int main(int argc, char**) {
 """
 
 
+@pytest.mark.thorough
 def test_a_second_device_exists_on_request_and_reaches_the_first(run, tmp_path):
     program = tmp_path / "peers.cu"
     program.write_text(PEERS)

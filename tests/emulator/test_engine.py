@@ -44,6 +44,7 @@ def test_waiting_blocks_need_no_particular_number_of_cores(run, threads):
     assert passes(result), result.stdout + result.stderr
 
 
+@pytest.mark.thorough
 def test_random_control_flow_gives_each_thread_the_hosts_result(run, tmp_path):
     source = tmp_path / "random.hip"
     source.write_text(program(seed=1, kernels=12))

@@ -18,6 +18,7 @@ PROJECT_BUILD = ["app/main.cu", "common/scale.cu", "common/read_back.cpp", "comm
 PROJECT_BUILD += ["-Iinclude", "-DEXTRA=1"]
 
 
+@pytest.mark.thorough
 def test_project_of_several_languages_runs_and_stays_untouched(run):
     before = snapshot(PROJECT)
     result = run(*PROJECT_BUILD, cwd=PROJECT)

@@ -130,6 +130,7 @@ def test_pytorch_and_its_onednn_may_come_first_and_change_the_thread_count():
         torch.set_num_threads(before)
 
 
+@pytest.mark.thorough
 def test_pytorch_may_come_second():
     pytest.importorskip("torch")
     run_in_new_process("""

@@ -58,6 +58,7 @@ def test_device_api_gives_curands_numbers(wave, hipcxx):
     assert_passes("random_numbers.cu", "--wave", wave, "-O1")
 
 
+@pytest.mark.thorough
 def test_device_api_compiles_without_hiprand(hipcxx, ported):
     compile_for("gfx942", hipcxx, ported, "random_numbers.cu")
 

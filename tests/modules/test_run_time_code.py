@@ -73,6 +73,7 @@ def test_module_option_needs_a_source(run):
     assert run("loading.cpp", "--module", "a.cubin=absent.cu").returncode == 2
 
 
+@pytest.mark.thorough
 def test_compat_headers_need_only_the_built_in_header(run):
     assert_passes(run("headers.cpp"))
 

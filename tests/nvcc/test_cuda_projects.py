@@ -41,6 +41,7 @@ def test_cmake_project_builds_and_remembers_its_toolkit(under_env, tmp_path, arc
     check_program(tmp_path / "app", arch)
 
 
+@pytest.mark.thorough
 def test_old_find_cuda_builds_and_knows_the_headers(under_env, tmp_path):
     sources = PROJECTS / "make"
     under_env("cmake", "-S", HERE / "find_cuda", "-B", tmp_path, f"-DSOURCES={sources}")

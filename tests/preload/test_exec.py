@@ -9,8 +9,6 @@ import pytest
 from stand_in_libraries import clean_environment, cuda_wheels, library, module, toolkit
 from support import BINARY, crosswarp
 
-pytestmark = pytest.mark.sanitize
-
 PRINTS_MAPS = """
 #include <stdio.h>
 int main(void) {

@@ -12,6 +12,7 @@ def build(side, generator):
     side.run("cmake --build build --parallel 2", alone=True)
 
 
+@pytest.mark.thorough
 def test_an_emulated_build_needs_the_environment_only_to_configure(cpu):
     if not shutil.which("ninja"):
         pytest.skip("no ninja")
@@ -21,6 +22,7 @@ def test_an_emulated_build_needs_the_environment_only_to_configure(cpu):
     assert "no work to do" in cpu.run("ninja -C build")
 
 
+@pytest.mark.thorough
 def test_a_gpu_build_takes_its_architecture_from_the_environment(side):
     gpu = side("--arch", "gfx1100")
     build(gpu, "Unix Makefiles")

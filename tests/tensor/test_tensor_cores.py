@@ -11,7 +11,7 @@ COMPAT = f"-I{ROOT / 'runtime/compat'}"
 
 
 @pytest.mark.parametrize("wave", ["64", thorough("32")])
-@pytest.mark.parametrize("program", ["instructions.hip", "fragments.cu"])
+@pytest.mark.parametrize("program", ["instructions.hip", thorough("fragments.cu")])
 def test_passes(program, wave, emulated):
     done = emulated(HERE / program, "--wave", wave, *([COMPAT] if program.endswith("hip") else []))
     assert (done.returncode, done.stdout) == (0, "PASS\n"), done.stdout + done.stderr

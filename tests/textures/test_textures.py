@@ -53,6 +53,7 @@ def ported(tmp_path_factory):
     return out
 
 
+@pytest.mark.thorough
 def test_every_fetch_compiles_for_gfx942(ported, hipcxx):
     flags = ["--offload-arch=gfx942", "--cuda-device-only", "-std=c++17", "-O1", f"-I{ported}"]
     succeed(*hipcxx, *flags, "-c", ported / "main.cu", "-o", ported / "main.o")

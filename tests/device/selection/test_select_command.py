@@ -6,8 +6,6 @@ import pytest
 from support import ROOT, crosswarp
 from system_trees import RX_7900, clean_environment
 
-pytestmark = pytest.mark.sanitize
-
 CASES = [json.loads(line) for line in (ROOT / "tests/cases/select.jsonl").read_text().splitlines()]
 PAGED = "paged-attention arch=MI300X dtype=half head_size=128 gqa_ratio=8 max_seq_len=4096"
 
