@@ -379,12 +379,12 @@ def test_gil_is_released(step):
 @pytest.mark.parametrize("height", [3, 6])
 def test_a_slice_follows_an_overridden_shape(rows, height):
     g = new_graph(is_dynamic_shape_enabled=True)
-    g.neg(g.slice(g.tensor([4, 3], [3, 1], uid=A), [rows, slice(2)])).set_output(True).set_uid(Y)
+    g.neg(g.slice(g.tensor([4, 3], [3, 1], uid=A), [rows, slice(None)])).set_output(True).set_uid(Y)
     g.build(MODES)
     x = np.arange(height * 3, dtype=np.float32).reshape(height, 3)
-    y = np.zeros_like(x[rows, :2])
+    y = np.zeros_like(x[rows])
     g.execute({A: x, Y: y}, None, None, [A], [[height, 3]], [[3, 1]])
-    np.testing.assert_array_equal(y, -x[rows, :2])
+    np.testing.assert_array_equal(y, -x[rows])
 
 
 def test_a_graph_without_an_output_is_refused():

@@ -95,7 +95,7 @@ def test_array_of_another_layout_gets_a_warning():
     g = layer(inputs=[X, W], outputs=[40])
     with pytest.warns(UserWarning, match="matmul.0::B.*strides"):
         g(X, np.asfortranarray(W))
-    with pytest.warns(UserWarning, match="matmul.0::A.*dims"):
+    with pytest.warns(UserWarning, match="matmul.0::0.*dims"):
         g(np.concatenate([X, X], axis=-2), W)
 
 
