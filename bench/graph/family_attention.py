@@ -73,7 +73,7 @@ def backward_case(size: Size, arrays: list[torch.Tensor]) -> harness.Case:
     outputs = dict(zip(gradients, map(torch.empty_like, arrays), strict=True))
 
     def peer() -> tuple[torch.Tensor, ...]:
-        return torch.autograd.grad(o, leaves, loss, retain_graph=True)
+        return tuple(torch.autograd.grad(o, leaves, loss, retain_graph=True))
 
     return harness.Case(f"backward, {size}", graph, inputs, outputs, peer)
 
