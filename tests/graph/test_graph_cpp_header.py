@@ -58,8 +58,9 @@ int main() {
 """)
     succeed(CXX, "-std=c++17", source, "-o", tmp_path / "client", *flags, f"-I{folder}")
     assert succeed(tmp_path / "client") == "HALF BFLOAT16"
-    nvidias_first = succeed(CXX, "-std=c++17", "-E", source, f"-I{folder}", *flags)
-    assert "if (crosswarp_cudnnCreate(&handle)" in nvidias_first
+    # Line markers and spaces differ where the toolkit's folder is one of the system's.
+    nvidias_first = succeed(CXX, "-std=c++17", "-E", "-P", source, f"-I{folder}", *flags)
+    assert "if(crosswarp_cudnnCreate(&handle)" in "".join(nvidias_first.split())
 
 
 @pytest.mark.parametrize("arguments", [[], ["--cflags", "program.py"], ["--libs", "--cmake-dir"]])
