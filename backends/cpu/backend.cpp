@@ -1,6 +1,7 @@
 #include "cpu/engines.h"
 
-const crosswarp::graph::Backend* crosswarp_backend() {
+void crosswarp_backend(const crosswarp::graph::BackendRequest& /*request*/,
+                       crosswarp::graph::Outcome<const crosswarp::graph::Backend*>& result) {
   using namespace crosswarp::graph;
   static const Backend backend = [] {
     Backend made{.device = cpu::describe_processor()};
@@ -11,5 +12,5 @@ const crosswarp::graph::Backend* crosswarp_backend() {
     }
     return made;
   }();
-  return &backend;
+  result = &backend;
 }

@@ -7,11 +7,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "crosswarp/graph/device.h"
 #include "crosswarp/graph/elements.h"
 #include "crosswarp/graph/ir.h"
 #include "crosswarp/graph/knob.h"
@@ -23,6 +25,7 @@ inline constexpr int backend_interface_version = 1;
 struct Call {
   /// The address of each tensor, by `Tensor::slot`; constants and scalars too. A virtual tensor has
   /// memory, in its own type and strides, only if a node outside the claim that makes it reads it.
+  /// With a Device, a pass-by-value tensor is in the host's memory, and all else in the device's.
   void* const* data;
   /// `Kernel::scratch_bytes()` of them, aligned to 64, holding anything.
   std::byte* scratch;
@@ -40,7 +43,7 @@ class Kernel {
   /// For `explain()`: the instruction set, tiles or library routine.
   virtual std::string describe() const = 0;
   /// Writes nothing but its outputs' elements. It fails on indices or lengths that are out of
-  /// range.
+  /// range. On a Device it only queues work on the call's stream, so that it can be captured.
   virtual Outcome<> run(const Call& call) const = 0;
 };
 
@@ -91,9 +94,21 @@ struct Backend {
   int interface_version = backend_interface_version;
   std::string device;  ///< For `explain()`, such as "AVX-512 with bf16, 8 threads".
   std::vector<const Engine*> engines;
+  const Device* memory = nullptr;  ///< Null if kernels run on the calling thread.
+};
+
+struct BackendRequest {
+  std::string name;  ///< One plug-in may serve several.
+  /// The JSON that the graph was given. If it describes a GPU, plans are for that one.
+  std::string device_properties;
+  /// Gives another back end for the same device, to take what this one declines.
+  std::function<Outcome<const Backend*>(const std::string& name)> open_other;
 };
 
 }  // namespace crosswarp::graph
 
-/// What a plug-in exports. The result lives as long as the process.
-extern "C" [[gnu::visibility("default")]] const crosswarp::graph::Backend* crosswarp_backend();
+/// What a plug-in exports. It is called for each graph, as the current GPU may have changed. The
+/// back end lives as long as the process. A failure says what is missing and how to get it.
+extern "C" [[gnu::visibility("default")]] void crosswarp_backend(
+    const crosswarp::graph::BackendRequest& request,
+    crosswarp::graph::Outcome<const crosswarp::graph::Backend*>& result);

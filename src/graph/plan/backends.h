@@ -14,7 +14,8 @@ struct ChosenBackend {
   std::string fallback_reason;  ///< Why a better back end is not in use.
 };
 
-/// The one that CROSSWARP_BACKEND names, or else the best that loads.
-Outcome<ChosenBackend> choose_backend();
+/// The one that CROSSWARP_BACKEND names, or else the best for the GPU that `device_properties`
+/// describes, or else the best for this machine.
+Outcome<ChosenBackend> choose_backend(const std::string& device_properties = "");
 
 }  // namespace crosswarp::graph::plan

@@ -91,7 +91,7 @@ Outcome<> Graph::State::prepare_to_plan() {
                            "every result of the graph is virtual, so it would write nothing: call "
                            "set_output(true) on those that you want"});
   }
-  Outcome<plan::ChosenBackend> found = plan::choose_backend();
+  Outcome<plan::ChosenBackend> found = plan::choose_backend(device_properties);
   if (!found) return plan::reported(found.error());
   backend = std::move(*found);
   return {};

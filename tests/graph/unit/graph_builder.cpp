@@ -271,7 +271,8 @@ Outcome<Results> GraphBuilder::run(const std::string& backend) {
   const Outcome<Results> expected = execute(*reference, before);
   if (!expected) return ::testing::AssertionFailure() << "reference: " << expected.error().message;
 
-  Outcome<Graph> graph = build("cpu", comparison.every_plan ? Heuristic::B : Heuristic::A);
+  Outcome<Graph> graph =
+      build(comparison.backend, comparison.every_plan ? Heuristic::B : Heuristic::A);
   if (!graph) return ::testing::AssertionFailure() << graph.error().message;
   const auto failure = [&](const std::string& fault) {
     return ::testing::AssertionFailure() << fault << '\n' << graph->explain();

@@ -61,6 +61,7 @@ struct Comparison {
   std::optional<double> tolerance;
   /// Every plan of heuristic B, which covers knobs and unfused steps, or only the first.
   bool every_plan = true;
+  std::string backend = "cpu";
 };
 
 class GraphBuilder {
