@@ -1,9 +1,11 @@
-# The graph library, its plug-in and cudnn_frontend.h, in every form of installation.
+# The graph library, its plug-ins and cudnn_frontend.h, in every form of installation.
 install(TARGETS crosswarp_graph crosswarp_cudnn_frontend EXPORT crosswarp
   LIBRARY DESTINATION ${graph_library_folder} INCLUDES DESTINATION ${graph_include_folder})
-if(TARGET crosswarp_backend_cpu)
-  install(TARGETS crosswarp_backend_cpu LIBRARY DESTINATION ${graph_library_folder})
-endif()
+foreach(backend IN ITEMS cpu cudnn gpu)
+  if(TARGET crosswarp_backend_${backend})
+    install(TARGETS crosswarp_backend_${backend} LIBRARY DESTINATION ${graph_library_folder})
+  endif()
+endforeach()
 install(DIRECTORY include/crosswarp/graph DESTINATION ${graph_include_folder}/crosswarp)
 install(FILES include/crosswarp/result.h DESTINATION ${graph_include_folder}/crosswarp)
 # In a folder of their own, so that they hide NVIDIA's headers only from those who ask.

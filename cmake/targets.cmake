@@ -87,12 +87,18 @@ function(crosswarp_precompile target)
   crosswarp_precompile(${target})
 endfunction()
 
-# Compiles files into TARGET, as the table that base/resources.h declares.
+# Compiles files into TARGET, as the table that base/resources.h declares, or as one like it that
+# the function crosswarp::TABLE returns.
 function(crosswarp_embed target)
+  cmake_parse_arguments(embed "" TABLE "" ${ARGN})
+  set(files ${embed_UNPARSED_ARGUMENTS})
+  if(NOT embed_TABLE)
+    set(embed_TABLE resources)
+  endif()
   set(assembly "")
   set(symbols "")
   set(entries "")
-  foreach(file IN LISTS ARGN)
+  foreach(file IN LISTS files)
     file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${file})
     string(MAKE_C_IDENTIFIER "crosswarp_${name}" symbol)
     string(APPEND assembly "${symbol}: .incbin \"${file}\"\n${symbol}_end:\n")
@@ -102,7 +108,7 @@ function(crosswarp_embed target)
   endforeach()
   set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cpp.in ${source} @ONLY)
-  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${ARGN}"
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${files}"
     SKIP_UNITY_BUILD_INCLUSION ON)  # ccache cannot keep it.
   target_sources(${target} PRIVATE ${source})
 endfunction()

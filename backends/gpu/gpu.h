@@ -39,11 +39,16 @@ class Module {
   /// `index` is in the list that it was compiled with.
   virtual Outcome<> launch(size_t index, std::span<const std::byte> argument,
                            void* stream) const = 0;
+  /// For `Kernel::describe()`: each kernel's registers, spills and shared memory, as the compiler
+  /// reports them.
+  virtual std::string describe() const = 0;
 };
 
 class Gpu : public Device {
  public:
   virtual const Target& target() const = 0;
+  /// For `explain()`: the device and its compiler.
+  virtual std::string describe() const = 0;
   /// `source` may include the files of gpu/kernels/ by their bare names, and nothing else. Code is
   /// kept in a cache on disk. A failure holds the compiler's log.
   virtual Outcome<std::shared_ptr<const Module>> compile(

@@ -62,6 +62,15 @@ bool are_neighbours(DataType type, double a, double b) {
   return middle == a || middle == b;
 }
 
+const Redirection* redirection_of(const std::string& backend) {
+  return backend == "emulator" && GraphBuilder::redirection ? &*GraphBuilder::redirection : nullptr;
+}
+
+bool only_builds(const std::string& backend) {
+  const Redirection* other = redirection_of(backend);
+  return other && !other->arch.empty();
+}
+
 /// Empty if the output is right.
 std::string fault_in(const Tensor& tensor, std::vector<uint8_t> expected,
                      std::vector<uint8_t> actual, double tolerance) {
@@ -207,7 +216,10 @@ TensorPtr GraphBuilder::output(const TensorPtr& result, DataType type, Dims stri
 Outcome<> GraphBuilder::validate() { return graph::validate(ir); }
 
 Outcome<Graph> GraphBuilder::build(const std::string& backend, Heuristic heuristic) {
-  const ScopedVariable forced("CROSSWARP_BACKEND", backend);
+  const Redirection* other = building::redirection_of(backend);
+  const ScopedVariable forced("CROSSWARP_BACKEND", other ? other->backend : backend);
+  std::optional<ScopedVariable> arch;
+  if (other) arch.emplace("CROSSWARP_GRAPH_ARCH", other->arch);
   Graph graph;
   graph.context() = ir.context;
   for (const Node& node : ir.nodes) graph.add(node);
@@ -261,6 +273,7 @@ Outcome<Results> GraphBuilder::execute(const Graph& graph, Results run) const {
 Outcome<Results> GraphBuilder::run(const std::string& backend) {
   const Outcome<Graph> graph = build(backend, Heuristic::A);
   if (!graph) return graph.error();
+  if (building::only_builds(backend)) return run("reference");
   return execute(*graph, fresh_buffers());
 }
 
@@ -279,6 +292,7 @@ Outcome<Results> GraphBuilder::run(const std::string& backend) {
   };
   explanation = graph->explain();
   for (const std::string& part : comparison.explained) {
+    if (building::redirection_of(comparison.backend)) break;
     if (explanation.find(part) == std::string::npos) {
       return failure("explain() lacks \"" + part + '"');
     }
@@ -287,6 +301,7 @@ Outcome<Results> GraphBuilder::run(const std::string& backend) {
   const double tolerance = comparison.tolerance.value_or(building::default_tolerance(ir));
   for (int64_t plan = 0; plan < (comparison.every_plan ? graph->plan_count() : 1); ++plan) {
     if (Outcome<> built = graph->build_plan(plan); !built) return failure(built.error().message);
+    if (building::only_builds(comparison.backend)) continue;
     const Outcome<Results> actual = execute(*graph, before);
     if (!actual) return failure(actual.error().message);
     for (const TensorPtr& tensor : tensors_of(ir.nodes)) {

@@ -64,8 +64,17 @@ struct Comparison {
   std::string backend = "cpu";
 };
 
+/// Sends what tests ask of the emulator to another back end. `Comparison::explained` is not checked.
+struct Redirection {
+  std::string backend;
+  /// If set, plans are only built, for this GPU. `run` then gives the reference's results.
+  std::string arch;
+};
+
 class GraphBuilder {
  public:
+  static inline std::optional<Redirection> redirection;
+
   /// Nodes compute in FLOAT.
   explicit GraphBuilder(DataType io = DataType::FLOAT, DataType intermediate = DataType::FLOAT,
                         uint64_t seed = 1);

@@ -1,0 +1,48 @@
+#include "gpu_test.h"
+
+#include <dlfcn.h>
+
+#include <iostream>
+
+#include "base/process.h"
+
+namespace crosswarp::graph::test {
+
+bool is_thorough() { return environment_variable("CROSSWARP_THOROUGH") == "1"; }
+
+bool is_emulated() { return !GraphBuilder::redirection; }
+
+Outcome<const gpu::Gpu*> open_gpu(const std::string& backend,
+                                  const std::string& device_properties) {
+  void* plugin = dlopen(CROSSWARP_GPU_PLUGIN, RTLD_NOW | RTLD_LOCAL);
+  if (!plugin) return declined(dlerror());
+  Outcome<const Backend*> opened;
+  reinterpret_cast<decltype(&crosswarp_backend)>(dlsym(plugin, "crosswarp_backend"))(
+      {backend, device_properties}, opened);
+  if (!opened) return opened.error();
+  return static_cast<const gpu::Gpu*>((*opened)->memory);
+}
+
+}  // namespace crosswarp::graph::test
+
+int main(int count, char** arguments) {
+  using namespace crosswarp::graph::test;
+  ::testing::InitGoogleTest(&count, arguments);
+  if (GTEST_FLAG_GET(list_tests)) return RUN_ALL_TESTS();
+
+  const std::string arch = crosswarp::environment_variable("CROSSWARP_TEST_BUILD_FOR");
+  std::string backend = crosswarp::environment_variable("CROSSWARP_TEST_BACKEND");
+  if (backend.empty()) {
+    backend = arch.empty() ? "emulator" : arch.starts_with("gfx") ? "hip" : "nvrtc";
+  }
+  if (backend != "emulator") GraphBuilder::redirection = Redirection{backend, arch};
+
+  const auto gpu = open_gpu(backend == "cudnn" ? "nvrtc" : backend,
+                            arch.empty() ? "" : R"({"arch": ")" + arch + "\"}");
+  if (!gpu) {
+    std::cout << "Skipped, as there is no " << backend << " back end: " << gpu.error().message
+              << '\n';
+    return 77;
+  }
+  return RUN_ALL_TESTS();
+}
