@@ -47,6 +47,28 @@ class Kernel {
   virtual Outcome<> run(const Call& call) const = 0;
 };
 
+/// One of a vendor library's own ways to run a claim: an engine of it, with its knobs set.
+struct Configuration {
+  std::string name;
+  std::vector<NumericalNote> numerical_notes;
+  std::vector<BehaviorNote> behavior_notes;
+  int64_t scratch_bytes = 0;
+  int64_t shared_memory_bytes = 0;
+};
+
+/// What such a library offers for one claim. The planner lists a plan for each configuration.
+class Catalogue {
+ public:
+  virtual ~Catalogue() = default;
+  /// Best first.
+  virtual std::vector<Configuration> ranked(Heuristic heuristic) const = 0;
+  virtual int64_t engine_count() const = 0;
+  virtual Outcome<std::vector<Knob>> knobs_of(int64_t engine) const = 0;
+  virtual Outcome<Configuration> configure(int64_t engine, const KnobChoices& choices) const = 0;
+  /// The name may be from other shapes or another GPU, so the result may only be the nearest.
+  virtual Outcome<Configuration> find(const std::string& name) const = 0;
+};
+
 /// A fused kernel may keep a virtual HALF or BFLOAT16 result as a float. It must round to any other
 /// type, as the reference does.
 struct Claim {
@@ -56,6 +78,9 @@ struct Claim {
   std::vector<KnobChoices> alternatives;
   std::vector<NumericalNote> numerical_notes;
   std::vector<BehaviorNote> behavior_notes;
+  std::shared_ptr<const Catalogue> catalogue;
+  /// With a catalogue: the best, unless the planner has put another here. It has the notes.
+  Configuration configuration;
 };
 
 /// The planner's state while engines make their claims.
@@ -95,6 +120,7 @@ struct Backend {
   std::string device;  ///< For `explain()`, such as "AVX-512 with bf16, 8 threads".
   std::vector<const Engine*> engines;
   const Device* memory = nullptr;  ///< Null if kernels run on the calling thread.
+  std::string device_properties;   ///< The vendor's own JSON for the device, if it has such a form.
 };
 
 struct BackendRequest {

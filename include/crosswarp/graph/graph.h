@@ -81,6 +81,7 @@ struct PlanFilter {
   std::vector<BehaviorNote> barred_behavior_notes;
   std::vector<std::string> barred_name_parts;
   std::optional<int64_t> max_workspace_bytes;
+  std::optional<int64_t> max_shared_memory_bytes;
 };
 
 struct PlanFacts {
@@ -88,6 +89,9 @@ struct PlanFacts {
   std::vector<NumericalNote> numerical_notes;
   std::vector<BehaviorNote> behavior_notes;
   std::optional<int64_t> workspace_bytes;  ///< Known once the plan is built.
+  /// These two count only the steps that a vendor's library runs, and are known from the start.
+  int64_t least_workspace_bytes = 0;
+  int64_t shared_memory_bytes = 0;
 };
 
 /// Once built, it may be executed from several threads at once, each with its own workspace.
@@ -117,7 +121,7 @@ class Graph {
   Outcome<> build_operation_graph(const std::vector<TensorPtr>& declared = {});
 
   Outcome<> create_plans(const std::vector<Heuristic>& heuristics);
-  /// An "engine" here is one way to run the whole graph.
+  /// An "engine" here is one way to run the whole graph. Where cuDNN runs it, its own come first.
   Outcome<int64_t> engine_count();
   Outcome<std::vector<Knob>> knobs_of_engine(int64_t engine);
   Outcome<> create_plan(int64_t engine, const KnobChoices& choices);

@@ -167,8 +167,8 @@ class Graph {
   Graph& deselect_behavior_notes(const std::vector<BehaviorNote_t>& notes);
   Graph& deselect_engines(const std::vector<std::string>& name_parts);
   Graph& deselect_workspace_greater_than(int64_t bytes);
-  /// No plan on the host uses a GPU's shared memory.
-  Graph& deselect_shared_mem_greater_than(int64_t /*bytes*/) { return *this; }
+  /// It bars only cuDNN's own plans.
+  Graph& deselect_shared_mem_greater_than(int64_t bytes);
 
   error_t check_support(cudnnHandle_t handle = nullptr);
   error_t build_plans(BuildPlanPolicy_t policy = BuildPlanPolicy_t::HEURISTICS_CHOICE,

@@ -195,6 +195,11 @@ Graph& Graph::deselect_engines(const std::vector<std::string>& name_parts) {
   return *this;
 }
 
+Graph& Graph::deselect_shared_mem_greater_than(int64_t bytes) {
+  state_->graph.filter_plans({.max_shared_memory_bytes = bytes});
+  return *this;
+}
+
 Graph& Graph::deselect_workspace_greater_than(int64_t bytes) {
   state_->graph.filter_plans({.max_workspace_bytes = bytes});
   return *this;

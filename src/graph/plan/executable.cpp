@@ -17,12 +17,21 @@ Executable::Executable(std::shared_ptr<const Program> program)
 
 Outcome<std::shared_ptr<const Executable>> Executable::build(std::shared_ptr<const Program> program,
                                                              const Backend* backend,
-                                                             const Recipe& recipe) {
+                                                             const Recipe& recipe,
+                                                             const Schedule* listed) {
   const auto built = std::make_shared<Executable>(std::move(program));
   std::vector<Refusal> failures;
-  do {
+  built->schedule_ = listed ? *listed : make_schedule(built->program(), backend, recipe);
+  while (!built->build_kernels(failures)) {
+    for (const Step& step : built->schedule_.steps) {
+      const auto failure = std::ranges::find(failures, step.claim.nodes[0], &Refusal::node);
+      if (listed && step.claim.catalogue && failure != failures.end() &&
+          failure->engine == step.engine) {
+        return declined(failure->reason);
+      }
+    }
     built->schedule_ = make_schedule(built->program(), backend, recipe, failures);
-  } while (!built->build_kernels(failures));
+  }
 
   std::vector<size_t> scratch_bytes;
   scratch_bytes.reserve(built->kernels_.size());

@@ -13,10 +13,13 @@ namespace crosswarp::graph::plan {
 /// It does not change once it is built, so threads and graphs may share it.
 class Executable {
  public:
-  /// Nodes whose kernel does not build are offered to the other engines.
+  /// Nodes whose kernel does not build are offered to the other engines. `listed` is the
+  /// recipe's schedule, if it is made. If one of its configurations fails, so does the plan, as the
+  /// library's next configuration is the next plan.
   static Outcome<std::shared_ptr<const Executable>> build(std::shared_ptr<const Program> program,
                                                           const Backend* backend,
-                                                          const Recipe& recipe);
+                                                          const Recipe& recipe,
+                                                          const Schedule* listed = nullptr);
   explicit Executable(std::shared_ptr<const Program> program);
 
   /// A workspace with no address and no size is allocated for this call.

@@ -90,7 +90,7 @@ std::string Graph::explain() const {
   if (!state.plans[shown].recipe.is_reference) text += fmt::format(" ({})", state.backend_device());
   text += '\n';
   if (!state.backend.fallback_reason.empty()) text += state.backend.fallback_reason + '\n';
-  if (!state.device_properties.empty()) {
+  if (!state.device_properties.empty() && !(state.backend.plugin && state.backend.plugin->memory)) {
     text += "a host back end plans for the processor at hand, whatever the device properties\n";
   }
   text += plan::describe_plan(state, shown) + plan::describe_steps(state.plans[shown]);

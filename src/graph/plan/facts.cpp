@@ -44,10 +44,19 @@ PlanFacts facts_of(const Plan& plan) {
     for (const auto& [type, value] : step.choices) {
       part += fmt::format(":{}={}", name_of(type), value);
     }
+    const Configuration& configuration = step.claim.configuration;
+    if (step.claim.catalogue) part += ':' + configuration.name;
     add_new(parts, {part});
-    add_new(facts.numerical_notes, step.claim.numerical_notes);
-    add_new(facts.behavior_notes, step.claim.behavior_notes);
-    keeps_nans &= holds(step.claim.numerical_notes, NumericalNote::STRICT_NAN_PROP);
+    const std::vector<NumericalNote>& notes =
+        step.claim.catalogue ? configuration.numerical_notes : step.claim.numerical_notes;
+    add_new(facts.numerical_notes, notes);
+    add_new(facts.behavior_notes,
+            step.claim.catalogue ? configuration.behavior_notes : step.claim.behavior_notes);
+    keeps_nans &= holds(notes, NumericalNote::STRICT_NAN_PROP);
+    facts.least_workspace_bytes =
+        std::max(facts.least_workspace_bytes, configuration.scratch_bytes);
+    facts.shared_memory_bytes =
+        std::max(facts.shared_memory_bytes, configuration.shared_memory_bytes);
   }
   // Any step earns the plan a caution, but a promise needs every step.
   if (!keeps_nans) std::erase(facts.numerical_notes, NumericalNote::STRICT_NAN_PROP);
@@ -60,10 +69,15 @@ std::string reason_to_bar(const PlanFacts& facts, const PlanFilter& filter) {
   for (const std::string& part : filter.barred_name_parts) {
     if (contains(facts.name, part)) return fmt::format("its name has the deselected '{}'", part);
   }
-  if (facts.workspace_bytes && filter.max_workspace_bytes &&
-      *facts.workspace_bytes > *filter.max_workspace_bytes) {
-    return fmt::format("its workspace of {} bytes is over the limit of {}", *facts.workspace_bytes,
+  const int64_t workspace_bytes = facts.workspace_bytes.value_or(facts.least_workspace_bytes);
+  if (filter.max_workspace_bytes && workspace_bytes > *filter.max_workspace_bytes) {
+    return fmt::format("its workspace of {} bytes is over the limit of {}", workspace_bytes,
                        *filter.max_workspace_bytes);
+  }
+  if (filter.max_shared_memory_bytes &&
+      facts.shared_memory_bytes > *filter.max_shared_memory_bytes) {
+    return fmt::format("its shared memory of {} bytes is over the limit of {}",
+                       facts.shared_memory_bytes, *filter.max_shared_memory_bytes);
   }
   std::string reason = reason_from_notes(facts.numerical_notes, filter.required_numerical_notes,
                                          filter.barred_numerical_notes);
@@ -82,4 +96,5 @@ void crosswarp::graph::Graph::filter_plans(const PlanFilter& filter) {
   plan::add_new(all.barred_behavior_notes, filter.barred_behavior_notes);
   plan::add_new(all.barred_name_parts, filter.barred_name_parts);
   if (filter.max_workspace_bytes) all.max_workspace_bytes = filter.max_workspace_bytes;
+  if (filter.max_shared_memory_bytes) all.max_shared_memory_bytes = filter.max_shared_memory_bytes;
 }

@@ -31,6 +31,7 @@ void Graph::set_device_properties(const DeviceProperties& properties) {
 
 void Graph::State::forget_plans() {
   plans.clear();
+  known_strategies.clear();
   chosen.reset();
   program.reset();
 }

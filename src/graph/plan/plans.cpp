@@ -16,19 +16,11 @@ Failure misused(std::string message) {
   return reported({ErrorCode::INVALID_VALUE, std::move(message)});
 }
 
-Outcome<Recipe> strategy_at(Graph::State& state, int64_t engine) {
-  if (Outcome<> ready = state.prepare_to_plan(); !ready) return ready.error();
-  const std::vector<Recipe> strategies = strategies_for(*state.program, state.backend);
-  if (engine >= 0 && engine < std::ssize(strategies)) return strategies[engine];
-  return misused(fmt::format("there is no engine {}: this graph's ids run from 0 to {}", engine,
-                             strategies.size() - 1));
-}
-
 /// Everything that decides a plan's kernels.
 std::string identity_of(const Graph::State& state, const Plan& plan) {
   std::string identity = state.backend.name + ' ' + state.backend_device();
   for (const Step& step : plan.schedule.steps) {
-    identity += ' ' + step.engine_name();
+    identity += ' ' + step.engine_name() + step.claim.configuration.name;
     for (const Node* node : step.claim.nodes) {
       identity += fmt::format(",{}", node - state.program->nodes().data());
     }
@@ -45,7 +37,7 @@ std::string try_to_build(Graph::State& state, Plan& plan) {
   if (!barred.empty()) return barred;
   if (plan.built || !plan.failure.empty()) return plan.failure;
   const auto build = [&] {
-    return Executable::build(state.program, state.backend.plugin, plan.recipe);
+    return Executable::build(state.program, state.backend.plugin, plan.recipe, &plan.schedule);
   };
   const Outcome<std::shared_ptr<const Executable>> built =
       state.cache ? state.cache->state().executables.find_or(identity_of(state, plan), build)
@@ -93,19 +85,37 @@ Outcome<> Graph::State::prepare_to_plan() {
   }
   Outcome<plan::ChosenBackend> found = plan::choose_backend(device_properties);
   if (!found) return plan::reported(found.error());
+  if (found->plugin != backend.plugin || found->is_forced != backend.is_forced) {
+    known_strategies.clear();
+  }
   backend = std::move(*found);
   return {};
 }
 
+const std::vector<plan::Candidate>& Graph::State::strategies() {
+  if (known_strategies.empty()) known_strategies = strategies_for(*program, backend);
+  return known_strategies;
+}
+
+void Graph::State::list(plan::Candidate candidate) {
+  if (std::ranges::count(plans, candidate.recipe, &plan::Plan::recipe) != 0) return;
+  plans.push_back({std::move(candidate.recipe), std::move(candidate.schedule)});
+}
+
 void Graph::State::list(const plan::Recipe& recipe) {
-  if (std::ranges::count(plans, recipe, &plan::Plan::recipe) != 0) return;
-  plans.push_back({recipe, plan::make_schedule(*program, backend.plugin, recipe)});
+  list(candidate_of(*program, recipe, plan::make_schedule(*program, backend.plugin, recipe)));
 }
 
 void Graph::State::remember_choice(uint64_t key) const {
   if (!cache || !chosen) return;
+  const plan::Plan& best = plans[*chosen];
   const std::lock_guard held(cache->state().lock);
-  cache->state().recipes[{backend.name, to_hex(key)}] = plans[*chosen].recipe;
+  const auto [entry, is_new] = cache->state().recipes.try_emplace({backend.name, to_hex(key)});
+  // For another shape, a library's heuristics know better than their own answer for this one.
+  const bool is_guess = !best.recipe.configurations.empty() && !best.measured_seconds;
+  if (is_guess && !is_new) return;
+  entry->second = best.recipe;
+  if (is_guess) entry->second.configurations.clear();
 }
 
 Outcome<const plan::Plan*> Graph::State::plan_at(std::optional<int64_t> index) const {
@@ -129,55 +139,42 @@ Outcome<> Graph::create_plans(const std::vector<Heuristic>& heuristics) {
       state.list(known->second);
     }
   }
+  const auto kept = std::ssize(state.plans);
   for (const Heuristic heuristic : heuristics) {
-    for (const plan::Recipe& recipe : candidates_for(*state.program, state.backend, heuristic)) {
-      state.list(recipe);
+    for (plan::Candidate& each : candidates_for(*state.program, state.strategies(), heuristic)) {
+      state.list(std::move(each));
     }
+  }
+  // A library's plans of every mode come before those that divide the graph in another way.
+  if (!state.strategies()[0].recipe.configurations.empty()) {
+    std::stable_partition(state.plans.begin() + kept, state.plans.end(),
+                          [](const plan::Plan& each) {
+                            return each.recipe.fuses && each.recipe.barred_engines.empty() &&
+                                   !each.recipe.is_reference;
+                          });
   }
   return {};
 }
 
 Outcome<int64_t> Graph::engine_count() {
   if (Outcome<> ready = state_->prepare_to_plan(); !ready) return ready.error();
-  return std::ssize(strategies_for(*state_->program, state_->backend));
+  return plan::engine_count(state_->strategies());
 }
 
 Outcome<std::vector<Knob>> Graph::knobs_of_engine(int64_t engine) {
-  const Outcome<plan::Recipe> recipe = plan::strategy_at(*state_, engine);
-  if (!recipe) return recipe.error();
-  std::vector<Knob> knobs;
-  for (const plan::Step& step :
-       make_schedule(*state_->program, state_->backend.plugin, *recipe).steps) {
-    for (const Knob& knob : step.claim.knobs) {
-      if (std::ranges::count(knobs, knob.type, &Knob::type) == 0) knobs.push_back(knob);
-    }
-  }
+  if (Outcome<> ready = state_->prepare_to_plan(); !ready) return ready.error();
+  Outcome<std::vector<Knob>> knobs = plan::knobs_of_engine(state_->strategies(), engine);
+  if (!knobs) return plan::reported(knobs.error());
   return knobs;
 }
 
 Outcome<> Graph::create_plan(int64_t engine, const KnobChoices& choices) {
-  const Outcome<std::vector<Knob>> knobs = knobs_of_engine(engine);
-  if (!knobs) return knobs.error();
-  for (const auto& [type, value] : choices) {
-    const auto knob = std::ranges::find(*knobs, type, &Knob::type);
-    if (knob == knobs->end()) {
-      return plan::misused(fmt::format(
-          "engine {} has no knob {}: get_knobs_for_engine() lists them", engine, name_of(type)));
-    }
-    if (!plan::allows(*knob, value)) {
-      return plan::misused(fmt::format("knob {} of engine {} is {}: give {} to {}, in steps of {}",
-                                       name_of(type), engine, value, knob->min_value,
-                                       knob->max_value, knob->stride));
-    }
-  }
-  plan::Recipe recipe = *plan::strategy_at(*state_, engine);
-  for (const plan::Step& step :
-       make_schedule(*state_->program, state_->backend.plugin, recipe).steps) {
-    if (step.engine && !choices.empty()) recipe.choices[step.engine_name()] = choices;
-  }
+  if (Outcome<> ready = state_->prepare_to_plan(); !ready) return ready;
+  Outcome<plan::Candidate> made =
+      candidate_of_engine(*state_->program, state_->strategies(), engine, choices);
+  if (!made) return plan::reported(made.error());
   // A caller counts on one more index for each call, so a repeated plan is listed again.
-  state_->plans.push_back(
-      {recipe, make_schedule(*state_->program, state_->backend.plugin, recipe)});
+  state_->plans.push_back({std::move(made->recipe), std::move(made->schedule)});
   return {};
 }
 

@@ -14,6 +14,8 @@ struct Recipe {
   bool fuses = true;
   std::set<std::string> barred_engines;
   std::map<std::string, KnobChoices> choices;  ///< By engine. A step takes those in its range.
+  /// Names from the catalogues of its steps, by the index of each step's first node.
+  std::map<size_t, std::string> configurations;
 
   bool operator==(const Recipe&) const = default;
 };

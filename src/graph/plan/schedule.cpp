@@ -163,6 +163,21 @@ size_t Schedule::reference_steps() const {
   return std::ranges::count_if(steps, &Step::is_reference);
 }
 
+size_t first_node_index(const Program& program, const Step& step) {
+  return step.claim.nodes[0] - program.nodes().data();
+}
+
+void apply_choices(const Program& program, const Recipe& recipe, Schedule& schedule) {
+  for (Step& step : schedule.steps) {
+    if (!step.engine) continue;
+    step.choices = choices_for(recipe, *step.engine, step.claim);
+    const auto wanted = recipe.configurations.find(first_node_index(program, step));
+    if (!step.claim.catalogue || wanted == recipe.configurations.end()) continue;
+    Outcome<Configuration> found = step.claim.catalogue->find(wanted->second);
+    if (found) step.claim.configuration = std::move(*found);
+  }
+}
+
 Schedule make_schedule(const Program& program, const Backend* backend, const Recipe& recipe,
                        std::vector<Refusal> failed_builds) {
   const bool uses_engines = backend && !recipe.is_reference;
@@ -187,8 +202,7 @@ Schedule make_schedule(const Program& program, const Backend* backend, const Rec
         refusals.push_back({engine, &node, claim.error().message});
         continue;
       }
-      KnobChoices choices = choices_for(recipe, *engine, *claim);
-      scheduler.add({engine, std::move(*claim), std::move(choices)});
+      scheduler.add({engine, std::move(*claim)});
     }
   }
   for (const Node& node : program.nodes()) {
@@ -196,7 +210,9 @@ Schedule make_schedule(const Program& program, const Backend* backend, const Rec
     scheduler.add({.claim = {.nodes = {&node}, .numerical_notes = {NumericalNote::STRICT_NAN_PROP}},
                    .view_offset_bytes = uses_engines ? view_offset_of(node) : std::nullopt});
   }
-  return {scheduler.take_sorted_steps(), std::move(refusals)};
+  Schedule schedule{scheduler.take_sorted_steps(), std::move(refusals)};
+  apply_choices(program, recipe, schedule);
+  return schedule;
 }
 
 }  // namespace plan

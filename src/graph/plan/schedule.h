@@ -38,6 +38,12 @@ struct Schedule {
 Schedule make_schedule(const Program& program, const Backend* backend, const Recipe& recipe,
                        std::vector<Refusal> failed_builds = {});
 
+/// Gives each step the recipe's knobs and configuration. The division into steps stays.
+void apply_choices(const Program& program, const Recipe& recipe, Schedule& schedule);
+
+/// The step's key in `Recipe::configurations`.
+size_t first_node_index(const Program& program, const Step& step);
+
 bool allows(const Knob& knob, int64_t value);
 
 }  // namespace crosswarp::graph::plan

@@ -11,6 +11,7 @@
 
 #include "crosswarp/graph/graph.h"
 #include "graph/plan/backends.h"
+#include "graph/plan/candidates.h"
 #include "graph/plan/recent.h"
 
 namespace crosswarp::graph {
@@ -59,6 +60,7 @@ struct Graph::State {
 
   std::shared_ptr<const Program> program;  ///< From `build_operation_graph`.
   plan::ChosenBackend backend;
+  std::vector<plan::Candidate> known_strategies;  ///< For that back end, once they are asked for.
   std::vector<plan::Plan> plans;
   PlanFilter filter;
   std::optional<size_t> chosen;
@@ -71,6 +73,9 @@ struct Graph::State {
   void remember_choice(uint64_t key) const;
   /// Chooses the back end, unless plans are already listed for one.
   Outcome<> prepare_to_plan();
+  const std::vector<plan::Candidate>& strategies();
+  /// These add a plan, unless it is there.
+  void list(plan::Candidate candidate);
   void list(const plan::Recipe& recipe);
 };
 

@@ -46,11 +46,15 @@ Json recipe_to_json(const std::string& backend, const Recipe& recipe) {
   for (const auto& [engine, choices] : recipe.choices) {
     for (const auto& [type, value] : choices) knobs[engine][std::string(name_of(type))] = value;
   }
-  return {{"backend", backend},
-          {"is_reference", recipe.is_reference},
-          {"fuses", recipe.fuses},
-          {"barred_engines", recipe.barred_engines},
-          {"knobs", knobs}};
+  Json json{{"backend", backend},
+            {"is_reference", recipe.is_reference},
+            {"fuses", recipe.fuses},
+            {"barred_engines", recipe.barred_engines},
+            {"knobs", knobs}};
+  for (const auto& [node, name] : recipe.configurations) {
+    json["configurations"][std::to_string(node)] = name;
+  }
+  return json;
 }
 
 /// Engines and knobs that this version lacks are passed over: they steer speed, not results.
@@ -64,6 +68,12 @@ Recipe recipe_from_json(const Json& json) {
       if (!knob.value().is_number_integer()) throw std::invalid_argument("a knob is no integer");
       recipe.choices[engine.key()][*type] = knob.value().get<int64_t>();
     }
+  }
+  const Json configurations = json.value("configurations", Json::object());
+  for (const auto& entry : configurations.items()) {
+    const std::optional<uint64_t> node = parse_unsigned(entry.key());
+    if (!node) throw std::invalid_argument("a configuration names no node");
+    recipe.configurations[*node] = entry.value().get<std::string>();
   }
   return recipe;
 }
@@ -103,6 +113,12 @@ Outcome<> load_built(Graph& graph, Graph::State& state, std::string_view bytes) 
   const bool is_kept =
       backend == state.backend.name && !(state.backend.is_forced && recipe.is_reference);
   state.list(is_kept ? recipe : Recipe{.is_reference = !state.backend.plugin});
+  Outcome<> built = graph.build_plans(BuildPolicy::HEURISTICS_CHOICE);
+  if (built || state.plans[0].recipe.configurations.empty()) return built;
+  // The library's configuration does not build here, and another may.
+  if (Outcome<> listed = graph.create_plans({Heuristic::A, Heuristic::FALLBACK}); !listed) {
+    return listed;
+  }
   return graph.build_plans(BuildPolicy::HEURISTICS_CHOICE);
 }
 
@@ -187,6 +203,9 @@ Outcome<DeviceProperties> DeviceProperties::of_device(int device) {
   }
   const Outcome<plan::ChosenBackend> backend = plan::choose_backend();
   if (!backend) return plan::reported(backend.error());
+  if (backend->plugin && !backend->plugin->device_properties.empty()) {
+    return deserialize(backend->plugin->device_properties);
+  }
   return deserialize(plan::Json{{"schema", 1},
                                 {"backend", backend->name},
                                 {"deviceName", backend->plugin ? backend->plugin->device : "host"}}
