@@ -107,31 +107,35 @@ Result<std::vector<Built>> Builder::run_steps(const std::vector<Step>& steps) co
 
 Words Builder::compiler_command(const Unit& unit) const {
   Words command = toolchain_.command();
-  if (unit.language == Language::hip) append(command, {"-x", "hip", "-cuid=" + id_of(unit)});
+  if (unit.language == Language::hip) append(command, {"-x", "hip"});
   if (unit.language != Language::hip) {
     append(command, {"-x", unit.language == Language::c ? "c" : "c++", "-D__HIP_PLATFORM_AMD__"});
   }
   if (unit.language != Language::c) command.push_back("-std=" + options_.standard);
-  for (const std::string& folder : unit.include_folders) append(command, {"-I", folder});
   for (const std::string& folder : library_header_folders(options_, emulator_)) {
     append(command, {"-idirafter", folder});
   }
   for (const std::string& define : options_.defines) append(command, {"-D", define});
   if (has_openmp_) command.emplace_back("-fopenmp");
   // The prefix map makes __FILE__ and the line tables name the user's files, not the ported ones.
-  append(command,
-         {"-O" + options_.optimisation, "-gline-tables-only", "-ffile-prefix-map=./=/",
-          "-ffile-compilation-dir=/", "-w", "-fno-caret-diagnostics", "-fno-color-diagnostics",
-          "-fno-spell-checking", "-fdiagnostics-show-note-include-stack", "-fno-crash-diagnostics",
-          "-c", unit.path});
+  append(command, {"-O" + options_.optimisation, "-gline-tables-only", "-ffile-prefix-map=./=/",
+                   "-ffile-compilation-dir=/", "-w", "-fno-caret-diagnostics",
+                   "-fno-color-diagnostics", "-fno-spell-checking",
+                   "-fdiagnostics-show-note-include-stack", "-fno-crash-diagnostics"});
   return command;
 }
 
-Result<Built> Builder::compile(const Unit& unit, const Words& command) {
-  Words folders = unit.include_folders;
-  folders.insert(folders.end(), facts_.system_folders.begin(), facts_.system_folders.end());
+Result<Built> Builder::compile(const Unit& unit, Words command, const Words& own_flags) {
+  Words folders(facts_.system_folders.begin(), facts_.system_folders.end());
   append(folders, library_header_folders(options_, emulator_));
-  const Result<Product> product = cache_.compile(command, unit.path, facts_.identity, folders);
+  std::optional<Preamble> preamble;
+  if (unit.language == Language::hip) preamble = {command, folders};
+  append(folders, unit.include_folders);
+  for (const std::string& folder : unit.include_folders) append(command, {"-I", folder});
+  append(command, own_flags);
+  append(command, {"-c", unit.path});
+  const Result<Product> product =
+      cache_.compile(command, unit.path, facts_.identity, folders, preamble);
   if (!product) return product.error();
   if (product->exists()) return Built{product->file};
   return Built{
@@ -144,7 +148,7 @@ Result<Built> Builder::compile_device(const Unit& unit, unsigned wave_size, Link
   command.push_back(arch_flag(wave_size));
   append(command, device_pass_flags(emulator_));
   if (linkage == Linkage::relocatable) command.emplace_back("-fgpu-rdc");
-  return compile(unit, command);
+  return compile(unit, command, {"-cuid=" + id_of(unit)});
 }
 
 Result<Built> Builder::compile_host(const Unit& unit, Linkage linkage) {
@@ -154,17 +158,18 @@ Result<Built> Builder::compile_host(const Unit& unit, Linkage linkage) {
   // nvcc leaves host code unoptimised by default, and programs have come to rely on what that
   // gives.
   append(command, {"-fwrapv", "-fno-strict-aliasing", "-fno-strict-return"});
-  if (unit.language != Language::hip) return compile(unit, command);
+  if (unit.language != Language::hip) return compile(unit, command, {});
   const bool is_linked = linkage == Linkage::relocatable;
   const Result<fs::path> id =
       cache_.store((is_linked ? std::string(linked_module_id) : id_of(unit)) + '\0');
   if (!id) return id.error();
   // The host pass sees nothing of the target, so both wave sizes share its object.
-  command.push_back(arch_flag(64));
-  append(command, host_pass_flags(id_of(unit)));
-  append(command, module_id_flags(*id));
+  append(command, {arch_flag(64), "--cuda-host-only"});
   if (is_linked) command.emplace_back("-fgpu-rdc");
-  return compile(unit, command);
+  Words own_flags{"-cuid=" + id_of(unit)};
+  append(own_flags, host_pass_flags(id_of(unit)));
+  append(own_flags, module_id_flags(*id));
+  return compile(unit, command, own_flags);
 }
 
 Result<Built> Builder::choose_linkage(unsigned wave_size, Linkage& linkage) {

@@ -37,7 +37,9 @@ class Builder {
 
   Result<std::vector<Built>> run_steps(const std::vector<Step>& steps) const;
   std::vector<std::string> compiler_command(const Unit& unit) const;
-  Result<Built> compile(const Unit& unit, const std::vector<std::string>& command);
+  /// `command` is what other units may share, and `own_flags` the rest.
+  Result<Built> compile(const Unit& unit, std::vector<std::string> command,
+                        const std::vector<std::string>& own_flags);
   Result<Built> compile_host(const Unit& unit, Linkage linkage);
   Result<Built> choose_linkage(unsigned wave_size, Linkage& linkage);
   Result<Built> lower(const Unit& unit, std::span<const Built> bitcode, unsigned wave_size,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ctime>
+#include <optional>
 
 #include "base/process.h"
 #include "port/check/inputs.h"
@@ -17,6 +18,13 @@ struct Product {
   bool exists() const { return !file.empty(); }
 };
 
+/// How to precompile the headers that clang reads before the first line of every HIP unit. They
+/// take half the time of a small one.
+struct Preamble {
+  std::vector<std::string> command;  ///< The unit's, without its source, its ids and its -I.
+  std::vector<std::string> folders;  ///< Where that command looks for headers.
+};
+
 /// Threads may share one.
 class BuildCache {
  public:
@@ -24,8 +32,10 @@ class BuildCache {
 
   /// For a clang command, to which `-o` is added. `identity` stands for the compiler itself.
   /// It runs again if a file that it read has changed, or a header has come or gone in `folders`.
-  Result<Product> compile(std::vector<std::string> command, const std::string& source,
-                          uint64_t identity, const std::vector<std::string>& folders);
+  /// A `preamble` saves time, and changes neither the product nor a refusal.
+  Result<Product> compile(const std::vector<std::string>& command, const std::string& source,
+                          uint64_t identity, const std::vector<std::string>& folders,
+                          const std::optional<Preamble>& preamble = {});
 
   /// For a command, to which `-o` is added, that reads only files of the cache's and what
   /// `identity` stands for.
@@ -36,9 +46,22 @@ class BuildCache {
   Result<fs::path> store(std::string_view bytes);
 
  private:
+  struct Compiled {
+    Product product;
+    std::optional<Inputs> inputs;  ///< Absent if the compiler listed none.
+  };
+
   fs::path record_of(const std::vector<std::string>& command, const std::string& source,
                      uint64_t identity);
-  fs::path recall(const fs::path& record, const std::vector<std::string>& folders);
+  std::optional<Compiled> recall(const fs::path& record, const std::vector<std::string>& folders);
+  void remember(const fs::path& record, const Compiled& compiled,
+                const std::vector<std::string>& folders);
+  Result<Compiled> run_compiler(std::vector<std::string> command, const std::string& source,
+                                std::string_view extension);
+  std::optional<Compiled> precompile(const Preamble& preamble, uint64_t identity,
+                                     const std::vector<std::string>& unit_folders);
+  Result<Compiled> compile_after(const Compiled& header, const std::vector<std::string>& command,
+                                 const std::string& source);
   Result<TemporaryFolder> scratch_folder() const;
   bool changed_since_start(const Inputs& inputs) const;
 

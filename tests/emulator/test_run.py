@@ -147,6 +147,34 @@ def test_damaged_or_removed_cache_is_rebuilt(build, tmp_path):
     assert build() == (3, 2)
 
 
+def test_precompiled_headers_are_shared_mended_and_never_hide_the_users(run, hipcxx, tmp_path):
+    def status(value, *options):
+        source = tmp_path / "main.hip"
+        source.write_text(
+            f"#ifndef MORE\n#define MORE 0\n#endif\nint main() {{ return {value} + MORE; }}\n"
+        )
+        cache = {"CROSSWARP_CACHE_DIR": tmp_path / "cache"}
+        return run(source, "--compiler", hipcxx[0], *options, env=cache).returncode
+
+    def headers():
+        return {path: path.stat().st_ino for path in tmp_path.rglob("*.pch")}
+
+    assert status(3) == 3
+    made = headers()
+    assert len(made) == 2
+    assert status(4, "-I", tmp_path) == 4
+    assert headers() == made
+
+    # clang includes <complex> before the unit's first line.
+    (tmp_path / "complex").write_text("#include_next <complex>\n#define MORE 10\n")
+    assert status(4, "-I", tmp_path) == 14
+
+    for path in made:
+        path.write_text("damaged")
+    assert status(5) == 5
+    assert not headers()
+
+
 def test_concurrent_runs_share_an_empty_cache(build):
     with ThreadPoolExecutor(4) as pool:
         assert [status for status, _ in pool.map(lambda _: build(), range(4))] == [3] * 4
