@@ -38,7 +38,8 @@ struct Writer {
 
   Constant* row(const Stop& stop) const {
     return record({stop.resume, stop.site, number(static_cast<uint64_t>(stop.kind)),
-                   number(stop.control), number(stop.only_next), number(stop.is_polling)});
+                   stop.control ? stop.control : number(0), number(stop.only_next),
+                   number(stop.is_polling)});
   }
 
   Constant* row(const Kernel& kernel) const {

@@ -4,6 +4,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Verifier.h>
 
+#include "lower/matrix_operations.h"
 #include "lower/passes.h"
 #include "lower/stops.h"
 
@@ -55,6 +56,7 @@ Error lower(Module& module, const Options& options, const HostCompiler& compiler
   for (Kernel& kernel : program->kernels) {
     load_arguments(kernel);
     if (!options.memcheck) interleave_loops(*kernel.function);
+    lower_matrix_operations(kernel);
     mark_stops(*kernel.function);
   }
   if (options.memcheck) {

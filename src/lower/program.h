@@ -13,7 +13,7 @@ namespace crosswarp::lower {
 
 struct Stop {
   engine::StopKind kind;
-  uint64_t control = 0;
+  llvm::Constant* control = nullptr;  ///< An i64; null for 0.
   llvm::Constant* site = nullptr;
   bool is_polling = false;
   llvm::BasicBlock* block = nullptr;  ///< Where lanes go on from, until the kernel is split.

@@ -162,9 +162,12 @@ bool is_polling(const Loop& loop) {
 }
 
 void mark_stop(Builder& builder, StopKind kind, uint64_t control) {
-  builder.call_engine(
-      marker_name, builder.getVoidTy(),
-      {builder.getInt64(static_cast<uint64_t>(kind)), builder.getInt64(control), builder.site()});
+  mark_stop(builder, kind, builder.getInt64(control));
+}
+
+void mark_stop(Builder& builder, StopKind kind, Constant* control) {
+  builder.call_engine(marker_name, builder.getVoidTy(),
+                      {builder.getInt64(static_cast<uint64_t>(kind)), control, builder.site()});
 }
 
 void mark_stops(Function& kernel) {
@@ -196,7 +199,7 @@ void number_stops(Kernel& kernel) {
       if (!kind) continue;
       markers.push_back(&marker);
       kernel.stops.push_back({.kind = *kind,
-                              .control = cast<ConstantInt>(marker.getOperand(1))->getZExtValue(),
+                              .control = cast<Constant>(marker.getOperand(1)),
                               .site = cast<Constant>(marker.getOperand(2)),
                               .is_polling = loop && polling.contains(loop->getOutermostLoop())});
     }

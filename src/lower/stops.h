@@ -16,6 +16,7 @@ bool is_polling(const llvm::Loop& loop);
 
 /// Emits a marker for a stop, which `number_stops` takes out again.
 void mark_stop(Builder& builder, engine::StopKind kind, uint64_t control = 0);
+void mark_stop(Builder& builder, engine::StopKind kind, llvm::Constant* control);
 
 /// Marks all of a kernel's stops. Its loops must be reducible and in LLVM's simplified form.
 void mark_stops(llvm::Function& kernel);

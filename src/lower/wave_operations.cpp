@@ -5,6 +5,7 @@
 #include <bit>
 #include <utility>
 
+#include "lower/matrix_operations.h"
 #include "lower/stops.h"
 
 namespace crosswarp::lower {
@@ -177,7 +178,7 @@ bool is_wave_operation(const Instruction& instruction) {
     case Intrinsic::read_register:
       return register_name(*call).starts_with("exec");
     default:
-      return is_grid_sync(*call);
+      return is_grid_sync(*call) || is_matrix_operation(*call);
   }
 }
 

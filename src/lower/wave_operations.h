@@ -8,7 +8,7 @@ namespace crosswarp::lower {
 bool is_wave_operation(const llvm::Instruction& instruction);
 
 /// Replaces each with stores of its operands, a marked stop, and a load of the engine's result.
-/// Neighbouring shuffles share a stop.
+/// Neighbouring shuffles share a stop. Matrix instructions must have been lowered.
 void lower_wave_operations(llvm::BasicBlock& block);
 
 }  // namespace crosswarp::lower

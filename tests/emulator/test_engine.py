@@ -38,6 +38,12 @@ def test_all_cases_pass_with(run, fixture, option):
     assert passes(result), result.stdout + result.stderr
 
 
+@pytest.mark.parametrize("options", ["", "--reverse", thorough("--memcheck"), thorough("-O0")])
+def test_matrix_instructions(run, options):
+    result = run(FIXTURES / "matrices.hip", *options.split())
+    assert passes(result), result.stdout + result.stderr
+
+
 @pytest.mark.parametrize("threads", [1, 7])
 def test_waiting_blocks_need_no_particular_number_of_cores(run, threads):
     result = run(FIXTURES / "scheduling.hip", env={"CROSSWARP_THREADS": threads})
@@ -81,6 +87,8 @@ def line_of(case):
         ("trap", "trap", ["thread (0, 2, 0)"]),
         ("assembly", "unsupported", ["v_mov_b32"]),
         ("intrinsic", "unsupported", ["llvm.amdgcn.mfma"]),
+        ("partial_matrix", "unsupported", ["all 64 lanes", "0xffffffff reach"]),
+        ("matrix_broadcast", "unsupported", ["cbsz"]),
         ("recursive_vote", "unsupported", ["recursion"]),
         (
             "global_overrun",

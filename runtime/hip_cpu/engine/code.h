@@ -34,6 +34,24 @@ enum class StopKind : uint64_t {  // NOLINT(performance-enum-size)
   dpp,              ///< (value, old), with a DppControl
   permute_row,      ///< (value, old, low selectors, high selectors), with a RowControl
   swap_halves,      ///< (value)
+  matrix,           ///< Through the frame instead, with a MatrixList's address in Stop::control
+};
+
+/// Of the factors. The sums are 32-bit integers for `i8`, doubles for `f64`, and otherwise floats.
+enum class MatrixFormat : uint64_t { f16, bf16, f32, f64, i8 };  // NOLINT(performance-enum-size)
+
+/// D = A B + C for each of `blocks` blocks, where A is `size` x `depth` and D is square.
+struct MatrixInstruction {
+  MatrixFormat format;
+  uint64_t size, depth, blocks;
+  uint64_t cbsz, abid, blgp;
+  uint64_t a, b, c, d;  ///< Where the operand's first register is in the workspace.
+};
+
+/// Its instructions follow it. A register is a row with a 32-bit word for each lane of the block.
+struct MatrixList {
+  uint64_t count;
+  uint64_t row_bytes;
 };
 
 struct DppControl {

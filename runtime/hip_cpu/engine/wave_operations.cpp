@@ -8,6 +8,7 @@
 #include <bit>
 
 #include "faults.h"
+#include "matrix_operations.h"
 
 namespace crosswarp::engine {
 namespace {
@@ -236,6 +237,8 @@ void exchange(const Stop& stop, BlockState& block, WaveLanes wave) {
       return lanes.permute_row();
     case StopKind::swap_halves:
       return lanes.swap_halves();
+    case StopKind::matrix:
+      return multiply_matrices(stop, block, wave);
     default:
       return;
   }

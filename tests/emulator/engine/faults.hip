@@ -70,9 +70,20 @@ CASE(assembly) {
 
 using Floats = __attribute__((ext_vector_type(4))) float;
 __global__ void matrix_core(Floats* x) {
-  *x = __builtin_amdgcn_mfma_f32_16x16x4f32(1, 2, *x, 0, 0, 0);  // intrinsic
+  *x = __builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(1, 2, *x, 0, 0, 0);  // intrinsic
 }
 CASE(intrinsic) { matrix_core<<<1, 64>>>(buffer<Floats>(1)); }
+
+__global__ void half_a_wave(Floats* x) {
+  if (threadIdx.x >= 32) return;
+  *x = __builtin_amdgcn_mfma_f32_16x16x4f32(1, 2, *x, 0, 0, 0);  // partial_matrix
+}
+CASE(partial_matrix) { half_a_wave<<<1, 64>>>(buffer<Floats>(1)); }
+
+__global__ void missing_block(Floats* x) {
+  *x = __builtin_amdgcn_mfma_f32_16x16x4f32(1, 2, *x, 1, 0, 0);  // matrix_broadcast
+}
+CASE(matrix_broadcast) { missing_block<<<1, 64>>>(buffer<Floats>(1)); }
 
 __device__ int descend(int n) {
   if (n < 2) return __popcll(__ballot(n));  // recursive_vote
