@@ -25,8 +25,8 @@ std::string add_epilogue(Source& source, const Program& program, const Nodes& cl
 std::string add_prologue(Source& source, const Program& program, const Nodes& claim,
                          const Tensor* input);
 
-/// Whether these add nodes. If not, they give the tensor's own accessor, with all of its members;
-/// but a result that nothing reads has an epilogue that does nothing.
+/// Where these are false, the two above give the tensor's own accessor, with all of its members. A
+/// result that nothing reads has an epilogue, which does nothing.
 bool has_epilogue(const Program& program, const Nodes& claim, const Tensor& result);
 bool has_prologue(const Program& program, const Nodes& claim, const Tensor& input);
 
