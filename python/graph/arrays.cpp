@@ -21,8 +21,21 @@ enum TypeCode : uint8_t {
   e8m0_code = 14,
   e2m1_code = 17,
 };
-constexpr std::array host_devices{1 /* CPU */, 3 /* CUDAHost */, 11 /* ROCMHost */,
-                                  13 /* CUDAManaged */};
+enum DeviceCode : uint8_t {
+  cpu_code = 1,
+  cuda_code = 2,
+  cuda_host_code = 3,
+  rocm_code = 10,
+  rocm_host_code = 11,
+  managed_code = 13,
+};
+
+std::optional<Place> place_of(int device) {
+  if (device == cpu_code || device == cuda_host_code || device == rocm_host_code)
+    return Place::host;
+  if (device == cuda_code || device == rocm_code) return Place::gpu;
+  return device == managed_code ? std::optional(Place::unknown) : std::nullopt;
+}
 
 struct ItemType {
   DataType type;
@@ -96,7 +109,11 @@ Array read_torch_tensor(nb::handle tensor) {
   array.item_bits = type.bits;
   array.type = type.type;
   array.is_integer = type.is_integer;
-  array.is_on_host = nb::cast<bool>(tensor.attr("is_cpu"));
+  if (!nb::cast<bool>(tensor.attr("is_cpu"))) {
+    // torch for ROCm calls its GPUs "cuda" too.
+    array.place = nb::cast<bool>(tensor.attr("is_cuda")) ? std::optional(Place::gpu) : std::nullopt;
+    array.gpu = nb::cast<int>(tensor.attr("get_device")());
+  }
   array.is_negated = nb::cast<bool>(tensor.attr("is_neg")());
   array.object = nb::borrow(tensor);
   return array;
@@ -125,7 +142,8 @@ std::optional<Array> read_exported(nb::handle object) {
       array.type = item.type;
     }
   }
-  array.is_on_host = std::ranges::find(host_devices, exported.device_type()) != host_devices.end();
+  array.place = place_of(exported.device_type());
+  array.gpu = exported.device_id();
   return array;
 }
 

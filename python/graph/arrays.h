@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "crosswarp/graph/ir.h"
+#include "crosswarp/graph/graph.h"
 
 namespace crosswarp::graph::python {
 
@@ -21,13 +21,16 @@ struct Array {
   int64_t item_bits = 8;
   DataType type = DataType::NOT_SET;  ///< NOT_SET if graphs have no such type.
   bool is_integer = false;
-  bool is_on_host = true;
+  /// Unknown for managed memory, and absent for a device that no back end serves.
+  std::optional<Place> place = Place::host;
+  int gpu = 0;
   bool is_read_only = false;
   bool is_negated = false;  ///< torch's lazy negation: the memory holds the opposite values.
   /// One of these keeps the memory alive while the GIL is released.
   nb::object object;
   nb::ndarray<nb::ro> exported;
 
+  bool is_on_host() const { return place && place != Place::gpu; }
   /// From `data` to the end of the last item.
   int64_t size_bytes() const;
 };

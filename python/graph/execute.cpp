@@ -52,8 +52,8 @@ void check_unusual_array(GraphHandle& handle, int64_t uid, const Array& array, n
   if (!tensor || tensor->is_virtual) return;
   const std::string subject =
       "the buffer of tensor '" + tensor->name + "' (uid " + std::to_string(uid) + ")";
-  if (!array.is_on_host) {
-    refuse_buffer(subject + " is not in host memory, and the graph runs on the CPU: copy it there");
+  if (!array.place) {
+    refuse_buffer(subject + " is not in host memory, nor an NVIDIA or AMD GPU's: copy it to one");
   }
   if (array.is_read_only && is_written(handle, uid)) {
     refuse_buffer(subject + " is read-only, and the graph writes it: give a writable array");
@@ -81,7 +81,6 @@ std::optional<int64_t> uid_of(nb::handle key) {
 struct Pack {
   std::vector<Buffer> buffers;
   std::vector<Array> arrays;
-  frontend::UnpackedBooleans booleans;
 };
 
 void add_buffer(GraphHandle& handle, int64_t uid, nb::handle object, Pack& pack) {
@@ -96,11 +95,12 @@ void add_buffer(GraphHandle& handle, int64_t uid, nb::handle object, Pack& pack)
     refuse_buffer("cannot read the " + class_of(object) + " given for tensor '" + tensor->name +
                   "' (uid " + std::to_string(uid) + "): " + array_kinds);
   }
-  if (!array->is_on_host || array->is_negated || array->type == DataType::NOT_SET ||
+  if (!array->place || array->is_negated || array->type == DataType::NOT_SET ||
       (array->is_read_only && is_written(handle, uid))) {
     check_unusual_array(handle, uid, *array, object);
   }
-  pack.buffers.push_back({uid, array->data, array->size_bytes(), array->type});
+  pack.buffers.push_back({uid, array->data, array->size_bytes(), array->type,
+                          array->place.value_or(Place::unknown), array->gpu});
   pack.arrays.push_back(std::move(*array));
 }
 
@@ -117,10 +117,12 @@ Buffer read_workspace(nb::handle object, Pack& pack) {
   }
   workspace.data = array->data;
   workspace.size_bytes = array->size_bytes();
-  if (workspace.size_bytes > 0 && (!array->is_on_host || array->is_read_only)) {
+  workspace.place = array->place.value_or(Place::unknown);
+  workspace.gpu = array->gpu;
+  if (workspace.size_bytes > 0 && (!array->place || array->is_read_only)) {
     refuse_buffer(std::string("the workspace is ") +
-                  (array->is_on_host ? "read-only" : "not in host memory") +
-                  ": give a writable host array, or None");
+                  (array->place ? "read-only" : "not in host memory, nor a GPU's") +
+                  ": give a writable array, or None");
   }
   pack.arrays.push_back(std::move(*array));
   return workspace;
@@ -131,10 +133,9 @@ bool holds_plain_bytes(const Buffer& buffer) {
 }
 
 /// cuDNN keeps eight BOOLEAN elements in a byte, and numpy and torch one. The size tells which.
-void unpack_bit_masks(GraphHandle& handle, Pack& pack) {
-  if (std::ranges::none_of(pack.buffers, holds_plain_bytes)) return;
-  std::vector<frontend::BooleanPort> ports =
-      reading(handle, [](const Graph& graph) { return frontend::boolean_ports(graph.ir()); });
+std::vector<frontend::BooleanPort> bit_masks(const Graph& graph, const Pack& pack) {
+  if (std::ranges::none_of(pack.buffers, holds_plain_bytes)) return {};
+  std::vector<frontend::BooleanPort> ports = frontend::boolean_ports(graph.ir());
   std::erase_if(ports, [&](const frontend::BooleanPort& port) {
     const Tensor& tensor = port.tensor;
     const auto buffer = std::ranges::find(pack.buffers, tensor.uid, &Buffer::uid);
@@ -142,7 +143,15 @@ void unpack_bit_masks(GraphHandle& handle, Pack& pack) {
            tensor.dims.size() != tensor.strides.size() || span_bytes(tensor) == 1 ||
            buffer->size_bytes != (span_bytes(tensor) + 7) / 8;
   });
-  value_of(pack.booleans.unpack(ports, {}, pack.buffers));
+  return ports;
+}
+
+template <class Step>
+Outcome<> with_bit_masks(const Graph& graph, Pack& pack, void* stream, const Step& step) {
+  frontend::UnpackedBooleans booleans(graph, stream);
+  Outcome<> done = booleans.unpack(bit_masks(graph, pack), {}, pack.buffers);
+  if (done) done = step();
+  return done ? booleans.pack_outputs() : done;
 }
 
 Execution read_execution(GraphHandle& handle, const nb::dict& buffers, nb::handle workspace,
@@ -169,13 +178,13 @@ void execute_pack(GraphHandle& handle, const nb::dict& buffers, nb::handle works
   for (const auto& [uid, dims, strides] : overrides) {
     execution.overrides.push_back({uid, dims, strides});
   }
-  if (overrides.empty()) unpack_bit_masks(handle, pack);
   value_of([&] {
     const nb::gil_scoped_release released;
     const std::shared_lock shared(handle.lock);
-    return handle.graph.execute(execution);
+    const auto execute = [&] { return handle.graph.execute(execution); };
+    if (!overrides.empty()) return execute();
+    return with_bit_masks(handle.graph, pack, execution.stream, execute);
   }());
-  pack.booleans.pack_outputs();
 }
 
 void autotune_pack(GraphHandle& handle, const nb::dict& buffers, nb::handle workspace,
@@ -183,9 +192,17 @@ void autotune_pack(GraphHandle& handle, const nb::dict& buffers, nb::handle work
   Pack pack;
   Execution execution = read_execution(handle, buffers, workspace, pack);
   execution.stream = reinterpret_cast<void*>(stream);  // NOLINT(performance-no-int-to-ptr)
-  unpack_bit_masks(handle, pack);
-  value_of(without_gil(handle, [&](Graph& graph) { return graph.autotune(execution); }));
-  pack.booleans.pack_outputs();
+  value_of(without_gil(handle, [&](Graph& graph) {
+    return with_bit_masks(graph, pack, execution.stream, [&] { return graph.autotune(execution); });
+  }));
+}
+
+void record_pack(GraphHandle& handle, const nb::dict& buffers, nb::handle workspace,
+                 nb::handle gpu_graph) {
+  Pack pack;
+  const Execution execution = read_execution(handle, buffers, workspace, pack);
+  void* const address = address_of(gpu_graph);
+  value_of(without_gil(handle, [&](Graph& graph) { return graph.record(execution, address); }));
 }
 
 nb::tuple describe_array(nb::handle object) {
@@ -196,7 +213,7 @@ nb::tuple describe_array(nb::handle object) {
                   "protocol");
   }
   return nb::make_tuple(array->dims, array->strides, name_of(array->type),
-                        reinterpret_cast<uintptr_t>(array->data), array->is_on_host);
+                        reinterpret_cast<uintptr_t>(array->data), array->is_on_host());
 }
 
 }  // namespace
@@ -205,6 +222,7 @@ void define_execution(nb::module_& module, nb::class_<GraphHandle>& graph) {
   graph.def("execute", execute_pack, nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(),
             nb::arg());
   graph.def("autotune", autotune_pack, nb::arg(), nb::arg().none(), nb::arg());
+  graph.def("record", record_pack, nb::arg(), nb::arg().none(), nb::arg());
   module.def("describe", describe_array, nb::arg().none());
 }
 

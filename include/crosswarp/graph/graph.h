@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "crosswarp/graph/device.h"
 #include "crosswarp/graph/ir.h"
 #include "crosswarp/graph/knob.h"
 
@@ -50,12 +51,16 @@ class DeviceProperties {
   std::string json_;
 };
 
-/// The memory of one tensor. Its size and type are checked where they are known.
+enum class Place : uint8_t { unknown, host, gpu };
+
+/// The memory of one tensor. Its size, type and place are checked where they are known.
 struct Buffer {
   int64_t uid = 0;
   void* data = nullptr;
   std::optional<int64_t> size_bytes;
   DataType type = DataType::NOT_SET;
+  Place place = Place::unknown;
+  int gpu = 0;  ///< Its number, if that is the place.
 };
 
 struct ShapeOverride {
@@ -67,7 +72,7 @@ struct ShapeOverride {
 struct Execution {
   const Buffer* buffers = nullptr;  ///< Those with an unknown uid are ignored.
   size_t buffer_count = 0;
-  Buffer workspace;  ///< With no address, a host back end allocates its own.
+  Buffer workspace;  ///< With no address, the plan uses memory of its own.
   void* stream = nullptr;
   std::optional<int64_t> plan_index;  ///< By default, the chosen plan.
   std::vector<ShapeOverride> overrides;
@@ -143,12 +148,19 @@ class Graph {
   /// Times the built plans on these buffers, sorts them by speed and chooses the first.
   Outcome<> autotune(const Execution& execution);
 
+  /// On a GPU it only queues the work, unless it has to copy host arrays there and back.
   Outcome<> execute(const Execution& execution) const;
+  /// Makes that call the only contents of a cudaGraph_t or hipGraph_t, which must not outlive this.
+  Outcome<> record(const Execution& execution, void* gpu_graph) const;
+  /// Copies between buffers, the host's or the device's, once the stream's work has finished.
+  Outcome<> copy_now(void* to, const void* from, size_t bytes, void* stream) const;
   /// Runs the chosen plan once on buffers of its own, filled with zeros.
   Outcome<> warm_up() const;
 
-  /// "cpu" or "reference"; empty until plans are listed.
+  /// As CROSSWARP_BACKEND spells it; empty until plans are listed.
   std::string backend_name() const;
+  /// Null until then, and for a back end on the host.
+  const Device* device() const;
   Outcome<TensorPtr> tensor_of_uid(int64_t uid) const;
   /// A hash of the graph. With dynamic shapes, it leaves out dims and strides.
   uint64_t key() const;

@@ -2,6 +2,8 @@
 
 import itertools
 import operator
+import sys
+from typing import Any
 
 from crosswarp import _graph
 
@@ -46,8 +48,27 @@ def get_stream(handle: int) -> int:
         ) from None
 
 
+def _torch_cuda() -> Any:
+    """`torch.cuda`, once the program has begun to use a GPU through it."""
+    cuda = getattr(sys.modules.get("torch"), "cuda", None)
+    return cuda if cuda is not None and cuda.is_initialized() else None
+
+
+def current_gpu() -> int:
+    cuda = _torch_cuda()
+    return 0 if cuda is None else int(cuda.current_device())
+
+
+def stream_address(stream: Any) -> int:
+    """Of torch's stream, CuPy's, cuda-python's or an integer. None is torch's current one."""
+    if stream is None:
+        cuda = _torch_cuda()
+        stream = 0 if cuda is None else cuda.current_stream()
+    return int(getattr(stream, "cuda_stream", getattr(stream, "ptr", stream)))
+
+
 def set_stream(handle: int, stream: int) -> None:
-    """On the CPU the stream is only kept: an execution has finished when it returns."""
+    """A GPU's work is queued there. On the CPU an execution has finished when it returns."""
     get_stream(handle)
     _streams[handle] = operator.index(stream)
 

@@ -153,12 +153,13 @@ class pygraph(Activations, Operations, Convolutions, Norms, Attention, Plans):
         self._graph.autotune(_as_dict(tensor_to_device_buffer), workspace, self._stream(handle))
 
     def populate_cuda_graph(
-        self, handle: int, var_pack: Mapping[int, int], workspace: int, cuda_graph: int
+        self, handle: int | None, var_pack: VariantPack, workspace: object, cuda_graph: int
     ) -> None:
-        """No plan on the CPU has the note SUPPORTS_CUDA_GRAPH_NATIVE_API, so this raises."""
-        raise _graph.cudnnGraphNotSupportedError(
-            "the graph runs on the CPU, so it cannot be recorded in a CUDA graph: call execute()"
-        )
+        """Makes an execution the only contents of a cudaGraph_t or hipGraph_t.
+
+        A plan on the host raises cudnnGraphNotSupportedError.
+        """
+        self._graph.record(_as_dict(var_pack), workspace, int(cuda_graph))
 
     update_cuda_graph = populate_cuda_graph
 
@@ -193,7 +194,7 @@ class pygraph(Activations, Operations, Convolutions, Norms, Attention, Plans):
         self._graph.deserialize(data if isinstance(data, bytes) else bytes(iter(data)))
 
     def backend_name(self) -> str:
-        """Either "cpu" or "reference", once plans are listed."""
+        """As CROSSWARP_BACKEND spells it, once plans are listed."""
         return self._graph.backend_name()
 
     def explain(self) -> str:

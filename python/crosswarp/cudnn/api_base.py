@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, ClassVar
 
+from . import _handles
 from ._enums import heur_mode
 from ._fused.graphs import FusedGraph
 from ._fused.samples import Sample
@@ -12,7 +13,7 @@ from ._fused.samples import Sample
 #: Checks the samples and the settings that follow them, and adds the nodes.
 _Definition = Callable[..., None]
 #: What a plan depends on besides its graph.
-_PLAN_VARIABLES = ("CROSSWARP_BACKEND", "CROSSWARP_CPU_ISA")
+_PLAN_VARIABLES = ("CROSSWARP_BACKEND", "CROSSWARP_CPU_ISA", "CROSSWARP_GRAPH_ARCH")
 
 
 def ceil_div(a: int, b: int) -> int:
@@ -45,7 +46,7 @@ def _built(
     define: _Definition,
     settings: tuple[Hashable, ...],
     samples: frozenset[Sample],
-    _environment: tuple[str | None, ...],
+    _environment: tuple[str | int | None, ...],
 ) -> FusedGraph:
     fused = FusedGraph(samples)
     define(fused, *settings)
@@ -56,7 +57,7 @@ def _built(
 class APIBase:
     """The samples fix shapes and types; they are not kept.
 
-    On the CPU an execution has finished when it returns, so streams are not used.
+    A GPU's work is queued on the given stream, or else on torch's current one.
     """
 
     execute: Callable[..., None]
@@ -86,19 +87,20 @@ class APIBase:
         self.execute(*args, skip_compile=True, **kwargs)
 
     def _build(self, samples: Mapping[str, Sample]) -> FusedGraph:
-        environment = tuple(map(os.environ.get, _PLAN_VARIABLES))
+        environment = (*map(os.environ.get, _PLAN_VARIABLES), _handles.current_gpu())
         return _built(self._define, self._settings, frozenset(samples.values()), environment)
 
     def _run(
         self,
         skip_compile: bool,
         arrays: Mapping[str, object],
-        handle: int | None = None,
+        stream: object,
         **scalars: float,
     ) -> None:
         given = _samples_of(arrays)
+        address = _handles.stream_address(stream)
         if skip_compile:
-            return self._build(given).run(arrays, scalars, handle)
+            return self._build(given).run(arrays, scalars, address)
         if self._compiled is None:
             raise self._not_compiled_error(
                 f"{type(self).__name__} is not compiled: call compile(), or give skip_compile=True"
@@ -108,7 +110,7 @@ class APIBase:
             self._check_like_sample(sample)
         # Other strides only need another plan.
         fused = self._build(self._samples | given) if changed else self._compiled
-        return fused.run(arrays, scalars, handle)
+        return fused.run(arrays, scalars, address)
 
     def _check_like_sample(self, given: Sample) -> None:
         sample = self._samples.get(given.name)

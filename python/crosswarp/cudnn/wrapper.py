@@ -46,7 +46,7 @@ def get_default_handle(stream: Any = None) -> int:
     global _default_handle
     if _default_handle is None:
         _default_handle = _handles.create_handle()
-    _handles.set_stream(_default_handle, getattr(stream, "cuda_stream", stream) or 0)
+    _handles.set_stream(_default_handle, _handles.stream_address(stream))
     return _default_handle
 
 
@@ -287,7 +287,8 @@ class Graph:
     ) -> list[Any]:
         """Allocates `outputs`, as torch tensors if any array in the pack is one, and executes."""
         graph = self._entered()
-        like = next(filter(_is_torch_tensor, pack.values()), None)
+        # A scalar may be on the host beside tensors on a GPU.
+        like = min(filter(_is_torch_tensor, pack.values()), key=lambda t: t.is_cpu, default=None)
         is_resized = bool(keywords.get("override_uids"))
         for each, array in pack.items():
             if each in self._names and hasattr(array, "__dlpack__") and not is_resized:
@@ -299,7 +300,8 @@ class Graph:
         pack.update(zip(outputs, allocated, strict=True))
         if keywords.get("handle", self._handle) == "auto":
             keywords["handle"] = get_default_handle()
-        if "workspace" in keywords or not self._keeps_workspaces:
+        is_on_gpu = like is not None and not like.is_cpu  # There the plan keeps its own workspace.
+        if "workspace" in keywords or not self._keeps_workspaces or is_on_gpu:
             graph.execute(pack, **keywords)
             return allocated
         try:

@@ -226,16 +226,16 @@ class Graph {
                    void* unused = nullptr);
   error_t warmup(cudnnHandle_t handle);
 
-  /// A plan on the host cannot be recorded, so these return GRAPH_NOT_SUPPORTED.
+  /// Makes an execution the only contents of a cudaGraph_t or hipGraph_t. For a plan on the host
+  /// these return GRAPH_NOT_SUPPORTED.
+  error_t populate_cuda_graph(cudnnHandle_t handle, const UidPack& pack, void* workspace,
+                              void* cuda_graph) const;
+  error_t populate_cuda_graph(cudnnHandle_t handle, const TensorPack& pack, void* workspace,
+                              void* cuda_graph) const;
   template <class Pack = UidPack>
-  error_t populate_cuda_graph(cudnnHandle_t /*handle*/, const Pack& /*pack*/, void* /*workspace*/,
-                              void* /*cuda_graph*/) const {
-    return refuse_cuda_graph();
-  }
-  template <class Pack = UidPack>
-  error_t update_cuda_graph(cudnnHandle_t /*handle*/, const Pack& /*pack*/, void* /*workspace*/,
-                            void* /*cuda_graph*/) const {
-    return refuse_cuda_graph();
+  error_t update_cuda_graph(cudnnHandle_t handle, const Pack& pack, void* workspace,
+                            void* cuda_graph) const {
+    return populate_cuda_graph(handle, pack, workspace, cuda_graph);
   }
 
   // Stored forms.
@@ -283,7 +283,6 @@ class Graph {
   Settings with_score_modifiers(Settings settings, const Tensor_t& q, const Tensor_t& k,
                                 const AttentionScoreModifier_t& forward,
                                 const AttentionScoreModifier_t& backward);
-  static error_t refuse_cuda_graph();
 
   std::shared_ptr<State> state_;
 };

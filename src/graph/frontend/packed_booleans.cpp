@@ -59,23 +59,31 @@ graph::Outcome<> UnpackedBooleans::unpack(const std::vector<BooleanPort>& ports,
     const graph::Outcome<int64_t> span = span_in_call(port.tensor, overrides);
     if (!span) return span.error();
     // An output is unpacked too, so that the bits between its elements keep their values.
-    Copy& copy = copies_.emplace_back(
-        Copy{static_cast<uint8_t*>(buffer->data), std::vector<uint8_t>(*span), port.is_output});
+    Copy& copy = copies_.emplace_back(Copy{buffer->data, std::vector<uint8_t>((*span + 7) / 8),
+                                           std::vector<uint8_t>(*span), port.is_output});
+    graph::Outcome<> read =
+        graph_.copy_now(copy.bits.data(), copy.buffer, copy.bits.size(), stream_);
+    if (!read) return read;
     for (int64_t i = 0; i < *span; ++i) copy.bytes[i] = (copy.bits[i / 8] >> (i % 8)) & 1;
     buffer->data = copy.bytes.data();
     buffer->size_bytes = *span;
+    buffer->place = graph::Place::host;
   }
   return {};
 }
 
-void UnpackedBooleans::pack_outputs() const {
-  for (const Copy& copy : copies_) {
+graph::Outcome<> UnpackedBooleans::pack_outputs() {
+  for (Copy& copy : copies_) {
     if (!copy.is_output) continue;
     for (size_t i = 0; i < copy.bytes.size(); ++i) {
       const unsigned bit = 1U << (i % 8);
       copy.bits[i / 8] = (copy.bits[i / 8] & ~bit) | (copy.bytes[i] != 0 ? bit : 0);
     }
+    graph::Outcome<> written =
+        graph_.copy_now(copy.buffer, copy.bits.data(), copy.bits.size(), stream_);
+    if (!written) return written;
   }
+  return {};
 }
 
 }  // namespace crosswarp::frontend

@@ -20,18 +20,23 @@ std::vector<BooleanPort> boolean_ports(const graph::Ir& ir);
 
 class UnpackedBooleans {
  public:
+  UnpackedBooleans(const graph::Graph& graph, void* stream) : graph_(graph), stream_(stream) {}
+
   /// Points the ports' buffers at copies, which live as long as this object.
   graph::Outcome<> unpack(const std::vector<BooleanPort>& ports,
                           const std::vector<graph::ShapeOverride>& overrides,
                           std::vector<graph::Buffer>& buffers);
-  void pack_outputs() const;
+  graph::Outcome<> pack_outputs();
 
  private:
   struct Copy {
-    uint8_t* bits;
+    void* buffer;
+    std::vector<uint8_t> bits;
     std::vector<uint8_t> bytes;
     bool is_output;
   };
+  const graph::Graph& graph_;
+  void* stream_;
   std::vector<Copy> copies_;
 };
 

@@ -12,11 +12,11 @@ std::optional<int64_t> uid_of_key(const detail::TensorPtr& tensor) {
 error_t find_stream(cudnnHandle_t handle, void*& stream) {
   if (handle == nullptr || crosswarp::frontend::get_stream(handle, stream)) return {};
   return {error_code_t::HANDLE_ERROR,
-          "the handle is destroyed, or is NVIDIA's, whose buffers the host cannot read: call "
+          "the handle is destroyed, or is NVIDIA's: call "
           "cudnnCreate in a file that includes crosswarp's cudnn_frontend.h"};
 }
 
-/// Completes `execution`, and gives it to `step`: the library's `execute` or `autotune`.
+/// Completes `execution`, and gives it to `step`: the library's `execute`, `autotune` or `record`.
 template <class State, class Step, class Pack>
 error_t run_pack(State& state, Step step, cudnnHandle_t handle, const Pack& pack, void* workspace,
                  core::Execution execution = {}) {
@@ -27,15 +27,28 @@ error_t run_pack(State& state, Step step, cudnnHandle_t handle, const Pack& pack
     // A tensor without a uid is one that no node uses.
     if (const auto uid = uid_of_key(key)) buffers.push_back({.uid = *uid, .data = address});
   }
-  crosswarp::frontend::UnpackedBooleans booleans;
+  crosswarp::frontend::UnpackedBooleans booleans(state.graph, execution.stream);
   CHECK_CUDNN_FRONTEND_ERROR(
       status_of(booleans.unpack(state.booleans, execution.overrides, buffers)));
   execution.buffers = buffers.data();
   execution.buffer_count = buffers.size();
   execution.workspace.data = workspace;
-  CHECK_CUDNN_FRONTEND_ERROR(status_of((state.graph.*step)(execution)));
-  booleans.pack_outputs();
-  return {};
+  CHECK_CUDNN_FRONTEND_ERROR(status_of(std::invoke(step, state.graph, execution)));
+  return status_of(booleans.pack_outputs());
+}
+
+template <class State, class Pack>
+error_t record_pack(State& state, cudnnHandle_t handle, const Pack& pack, void* workspace,
+                    void* cuda_graph) {
+  if (!state.booleans.empty()) {
+    return {error_code_t::GRAPH_NOT_SUPPORTED,
+            "the host must convert the BOOLEAN tensor '" + state.booleans[0].tensor.name +
+                "', so the graph cannot be recorded in a CUDA graph: use another type for it"};
+  }
+  const auto record = [&](const core::Graph& graph, const core::Execution& execution) {
+    return graph.record(execution, cuda_graph);
+  };
+  return run_pack(state, record, handle, pack, workspace);
 }
 
 error_t add_overrides(const std::vector<int64_t>& uids, const std::vector<core::Dims>& shapes,
@@ -107,9 +120,14 @@ error_t Graph::warmup(cudnnHandle_t handle) {
   return status_of(state_->graph.warm_up());
 }
 
-error_t Graph::refuse_cuda_graph() {
-  return {error_code_t::GRAPH_NOT_SUPPORTED,
-          "the plan runs on the host, so it cannot be recorded in a CUDA graph: call execute"};
+error_t Graph::populate_cuda_graph(cudnnHandle_t handle, const UidPack& pack, void* workspace,
+                                   void* cuda_graph) const {
+  return record_pack(*state_, handle, pack, workspace, cuda_graph);
+}
+
+error_t Graph::populate_cuda_graph(cudnnHandle_t handle, const TensorPack& pack, void* workspace,
+                                   void* cuda_graph) const {
+  return record_pack(*state_, handle, pack, workspace, cuda_graph);
 }
 
 }  // namespace crosswarp::cudnn::graph

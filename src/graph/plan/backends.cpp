@@ -2,10 +2,14 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <link.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <vector>
 
 #include "base/text.h"
 
@@ -50,31 +54,119 @@ Outcome<const Backend*> open_backend(const std::string& name, const std::string&
   return backend;
 }
 
+/// The GPU runtimes that the process has loaded.
+struct Runtimes {
+  bool has_cuda = false;
+  bool has_hip = false;
+  std::string emulator;  ///< Its path.
+};
+
+Runtimes loaded_runtimes() {
+  Runtimes found;
+  const auto visit = [](dl_phdr_info* library, size_t /*size*/, void* result) {
+    Runtimes& runtimes = *static_cast<Runtimes*>(result);
+    const std::string_view path = library->dlpi_name;
+    const std::string_view file = path.substr(path.rfind('/') + 1);
+    runtimes.has_cuda |= file.starts_with("libcuda.so");
+    runtimes.has_hip |= file.starts_with("libamdhip64");
+    if (file.starts_with("libcrosswarp_hip_cpu.so")) runtimes.emulator = path;
+    return 0;
+  };
+  dl_iterate_phdr(visit, &found);
+  return found;
+}
+
+/// Of NVIDIA's driver, Jetson's, AMD's and WSL's.
+bool has_gpu_device_file() {
+  static const bool exists = access("/dev/nvidiactl", F_OK) == 0 ||
+                             access("/dev/nvmap", F_OK) == 0 || access("/dev/kfd", F_OK) == 0 ||
+                             access("/dev/dxg", F_OK) == 0;
+  return exists;
+}
+
+/// The back ends to try before the host's, best first.
+std::vector<std::string> gpu_backends_for(const std::string& properties, const Runtimes& runtimes,
+                                          bool is_beside_gpu) {
+  if (!runtimes.emulator.empty()) return {"emulator"};
+  const char* variable = std::getenv("CROSSWARP_GRAPH_ARCH");
+  const bool is_described = contains(properties, "\"deviceVer\"") ||
+                            contains(properties, "\"arch\"") || (variable && *variable != 0);
+  if (!is_described && !is_beside_gpu) return {};
+  // Each refuses a description of the other vendor's GPU.
+  if (runtimes.has_hip) return {"hip", "cudnn", "nvrtc"};
+  return {"cudnn", "nvrtc", "hip"};
+}
+
+/// Completes `chosen` with the first back end that opens.
+ChosenBackend best_of(std::vector<std::string> names, const std::string& properties,
+                      ChosenBackend chosen) {
+  names.emplace_back("cpu");
+  std::vector<std::string> reasons;
+  for (const std::string& name : names) {
+    const Outcome<const Backend*> plugin = open_backend(name, properties);
+    if (plugin) {
+      chosen.name = name;
+      chosen.plugin = *plugin;
+      break;
+    }
+    reasons.push_back(fmt::format(
+        "the {} back end does not load ({}){}", name, plugin.error().message,
+        name == "cpu" ? ": install OpenMP and libhwy-dev, and build crosswarp again" : ""));
+  }
+  // On an AMD GPU, it is no news that NVIDIA's back ends do not load.
+  if (chosen.name != "hip") chosen.fallback_reason = join(reasons, "; ");
+  return chosen;
+}
+
 }  // namespace
+
+Outcome<> ChosenBackend::wait(void* stream) const {
+  if (device()) return device()->wait(stream);
+  if (!wait_for_emulator || wait_for_emulator(stream) == 0) return {};
+  return Failure{ErrorCode::GRAPH_EXECUTION_FAILED,
+                 fmt::format("the {} back end cannot wait for the stream, which has failed or is "
+                             "being captured: to capture, unset CROSSWARP_BACKEND",
+                             name)};
+}
 
 Outcome<ChosenBackend> choose_backend(const std::string& device_properties) {
   const char* variable = std::getenv("CROSSWARP_BACKEND");
   const std::string forced = lower_case(trim(variable ? variable : ""));
-  if (forced == "reference") return ChosenBackend{forced, nullptr, true};
-  if (!is_one_of(forced, {"", "cpu", "cudnn", "nvrtc", "hip", "emulator"})) {
+  if (!is_one_of(forced, {"", "cudnn", "nvrtc", "hip", "emulator", "cpu", "reference"})) {
     return Failure{ErrorCode::INVALID_VALUE,
                    fmt::format("CROSSWARP_BACKEND is '{}', which is no back end: set it to cudnn, "
                                "nvrtc, hip, emulator, cpu or reference, or unset it",
                                variable)};
   }
-  const std::string name = forced.empty() ? "cpu" : forced;
-  const Outcome<const Backend*> plugin = open_backend(name, device_properties);
-  if (plugin) return ChosenBackend{name, *plugin, !forced.empty()};
-  if (forced.empty()) {
-    return ChosenBackend{"reference", nullptr, false,
-                         fmt::format("the cpu back end does not load ({}): install OpenMP and "
-                                     "libhwy-dev, and build crosswarp again",
-                                     plugin.error().message)};
+  // A program is an emulated one only if it, and not the back end, loaded the emulator.
+  static std::atomic<bool> has_loaded_emulator = false;
+  Runtimes runtimes = loaded_runtimes();
+  if (forced == "emulator" && runtimes.emulator.empty()) has_loaded_emulator = true;
+  if (has_loaded_emulator) runtimes.emulator.clear();
+
+  ChosenBackend chosen{
+      .name = "reference",
+      .is_forced = !forced.empty(),
+      .is_beside_gpu = runtimes.has_cuda || runtimes.has_hip || has_gpu_device_file()};
+  if (!runtimes.emulator.empty()) {
+    chosen.wait_for_emulator = reinterpret_cast<int (*)(void*)>(
+        dlsym(dlopen(runtimes.emulator.c_str(), RTLD_NOW | RTLD_NOLOAD), "hipStreamSynchronize"));
   }
-  return declined(
-      fmt::format("CROSSWARP_BACKEND forces the {} back end, which this installation cannot use "
-                  "({}): unset the variable to run on what it has",
-                  name, plugin.error().message));
+  if (forced == "reference") return chosen;
+  if (forced.empty()) {
+    return best_of(gpu_backends_for(device_properties, runtimes, chosen.is_beside_gpu),
+                   device_properties, chosen);
+  }
+  const Outcome<const Backend*> plugin = open_backend(forced, device_properties);
+  if (!plugin) {
+    return declined(
+        fmt::format("CROSSWARP_BACKEND forces the {} back end, which this installation cannot use "
+                    "({}): unset the variable to run on what it has",
+                    forced, plugin.error().message));
+  }
+  chosen.name = forced;
+  chosen.plugin = *plugin;
+  return chosen;
 }
 
 }  // namespace crosswarp::graph::plan

@@ -12,10 +12,18 @@ struct ChosenBackend {
   const Backend* plugin = nullptr;  ///< Null for the reference interpreter.
   bool is_forced = false;
   std::string fallback_reason;  ///< Why a better back end is not in use.
+  /// The process can have a GPU, so a bare address may be one that the host cannot read.
+  bool is_beside_gpu = false;
+  /// In an emulated program, its hipStreamSynchronize.
+  int (*wait_for_emulator)(void* stream) = nullptr;
+
+  const Device* device() const { return plugin ? plugin->memory : nullptr; }
+  /// For the work that is queued on the stream, if the host can know of any.
+  Outcome<> wait(void* stream) const;
 };
 
 /// The one that CROSSWARP_BACKEND names, or else the best for the GPU that `device_properties`
-/// describes, or else the best for this machine.
+/// describes, or else the best for this process.
 Outcome<ChosenBackend> choose_backend(const std::string& device_properties = "");
 
 }  // namespace crosswarp::graph::plan

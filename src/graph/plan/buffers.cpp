@@ -1,19 +1,16 @@
 #include "graph/plan/buffers.h"
 
 #include <fmt/format.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
+#include <cerrno>
 
 #include "crosswarp/graph/elements.h"
 
 namespace crosswarp::graph::plan {
 namespace {
-
-Failure bad_buffer(const Tensor& tensor, std::string_view fault) {
-  return {ErrorCode::INVALID_VARIANT_PACK,
-          fmt::format("the buffer of {} {}", label_of(tensor), fault)};
-}
 
 /// Array libraries lack most types of a byte or less, so plain bytes may hold those.
 bool may_hold(DataType buffer, DataType tensor) {
@@ -23,14 +20,46 @@ bool may_hold(DataType buffer, DataType tensor) {
          tensor != DataType::UINT8 && tensor != DataType::INT8;
 }
 
-/// A ragged tensor's extent is unknown here, so it is taken to fill its buffer.
+/// The kernel reads the byte, so an address that is a GPU's gives an error and not a signal.
+bool host_can_read(void* address) {
+  char byte = 0;
+  const iovec to{&byte, 1};
+  const iovec from{address, 1};
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
+}
+
+/// Empty if it can.
+std::string reason_to_refuse_place(const Buffer& buffer, const Tensor& tensor,
+                                   const ChosenBackend& backend) {
+  const Device* device = backend.device();
+  if (device && device->memory_kind() != MemoryKind::host && !tensor.is_pass_by_value) {
+    if (buffer.place != Place::gpu || buffer.gpu == device->ordinal()) return "";
+    return fmt::format(
+        "is on GPU {}, and the graph was built for GPU {}: build it while the buffer's GPU is the "
+        "current one",
+        buffer.gpu, device->ordinal());
+  }
+  const bool is_in_doubt = buffer.place == Place::unknown && backend.is_beside_gpu && !device;
+  if (buffer.place != Place::gpu && (!is_in_doubt || host_can_read(buffer.data))) return "";
+  if (tensor.is_pass_by_value) {
+    return "is not in host memory, and the tensor is passed by value: give a host array";
+  }
+  return fmt::format("is not in host memory, and the graph runs on the CPU{}: copy it there",
+                     backend.fallback_reason.empty() ? "" : ", as " + backend.fallback_reason);
+}
+
+}  // namespace
+
+Failure bad_buffer(const Tensor& tensor, std::string_view fault) {
+  return {ErrorCode::INVALID_VARIANT_PACK,
+          fmt::format("the buffer of {} {}", label_of(tensor), fault)};
+}
+
 int64_t extent_of(const Parameters::Entry& entry, std::span<const Buffer> buffers) {
   if (!entry.tensor->ragged_offset) return entry.least_bytes;
   const auto buffer = std::ranges::find(buffers, entry.uid, &Buffer::uid);
   return buffer->size_bytes.value_or(0);
 }
-
-}  // namespace
 
 std::string label_of(const Tensor& tensor) {
   const std::string uid = tensor.uid ? fmt::format("uid {}", *tensor.uid) : "no uid";
@@ -49,10 +78,15 @@ Parameters::Parameters(const Program& program) {
   std::ranges::sort(entries_, {}, &Entry::uid);
 }
 
+const Parameters::Entry* Parameters::find(int64_t uid) const {
+  const auto entry = std::ranges::lower_bound(entries_, uid, {}, &Entry::uid);
+  return entry != entries_.end() && entry->uid == uid ? &*entry : nullptr;
+}
+
 Outcome<> Parameters::bind(std::span<const Buffer> buffers, void** data) const {
   for (const Buffer& buffer : buffers) {
-    const auto entry = std::ranges::lower_bound(entries_, buffer.uid, {}, &Entry::uid);
-    if (entry == entries_.end() || entry->uid != buffer.uid) continue;
+    const Entry* entry = find(buffer.uid);
+    if (!entry) continue;
     const Tensor& tensor = *entry->tensor;
     if (!may_hold(buffer.type, tensor.type)) {
       return bad_buffer(tensor, fmt::format("is {}, and the tensor is {}: convert the array, or "
@@ -82,29 +116,37 @@ Outcome<> Parameters::bind(std::span<const Buffer> buffers, void** data) const {
   return {};
 }
 
-Outcome<> Parameters::copy_overwritten_inputs(std::span<const Buffer> buffers, void** data,
-                                              std::vector<HostMemory>& copies) const {
+Outcome<> Parameters::check_places(std::span<const Buffer> buffers,
+                                   const ChosenBackend& backend) const {
+  for (const Buffer& buffer : buffers) {
+    const bool is_plain =
+        buffer.place == Place::unknown ? !backend.is_beside_gpu : buffer.place == Place::host;
+    const Entry* entry = is_plain || !buffer.data ? nullptr : find(buffer.uid);
+    if (!entry) continue;
+    const std::string reason = reason_to_refuse_place(buffer, *entry->tensor, backend);
+    if (!reason.empty()) return bad_buffer(*entry->tensor, reason);
+  }
+  return {};
+}
+
+std::vector<Parameters::Overwritten> Parameters::overwritten_inputs(std::span<const Buffer> buffers,
+                                                                    void* const* data) const {
+  std::vector<Overwritten> found;
   for (const Entry& output : entries_) {
     if (!output.is_written) continue;
     const auto begin = reinterpret_cast<uintptr_t>(data[output.tensor->slot]);
     const uintptr_t end = begin + extent_of(output, buffers);
     for (const Entry& input : entries_) {
-      void*& address = data[input.tensor->slot];
-      const auto at = reinterpret_cast<uintptr_t>(address);
+      const auto at = reinterpret_cast<uintptr_t>(data[input.tensor->slot]);
       if (input.is_written || at >= end) continue;
       const int64_t bytes = extent_of(input, buffers);
       if (at + bytes <= begin || bytes == 0) continue;
-      std::byte* copy = copies.emplace_back(allocate_host_memory(bytes)).get();
-      if (!copy) {
-        return bad_buffer(*input.tensor,
-                          fmt::format("overlaps that of {}, and there is no memory for a copy: "
-                                      "give them separate buffers",
-                                      label_of(*output.tensor)));
+      if (std::ranges::count(found, input.tensor, &Overwritten::tensor) == 0) {
+        found.push_back({input.tensor, bytes});
       }
-      address = std::memcpy(copy, address, bytes);
     }
   }
-  return {};
+  return found;
 }
 
 bool has_ragged_port(const Node& node) {

@@ -5,23 +5,41 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
 
 #include "graph/reference/reference.h"
 
 namespace crosswarp::graph::plan {
+namespace {
 
-Executable::Executable(std::shared_ptr<const Program> program)
+Failure no_kernel_for(const Schedule& schedule, const std::string& backend) {
+  const Node* node = std::ranges::find_if(schedule.steps, &Step::is_reference)->claim.nodes[0];
+  std::string reasons;
+  for (const Refusal& refusal : schedule.refusals) {
+    if (refusal.node != node) continue;
+    reasons += fmt::format("{}{}: {}", reasons.empty() ? " (" : "; ", refusal.engine->name(),
+                           refusal.reason);
+  }
+  return declined(fmt::format(
+      "no engine of the {} back end takes node '{}'{}, and CROSSWARP_BACKEND forbids the host",
+      backend, node->name, reasons.empty() ? "" : reasons + ')'));
+}
+
+}  // namespace
+
+Executable::Executable(std::shared_ptr<const Program> program, ChosenBackend backend)
     : program_(std::move(program)),
+      backend_(std::move(backend)),
       parameters_(*program_),
       has_ragged_tensors_(std::ranges::any_of(program_->nodes(), has_ragged_port)) {}
 
 Outcome<std::shared_ptr<const Executable>> Executable::build(std::shared_ptr<const Program> program,
-                                                             const Backend* backend,
+                                                             const ChosenBackend& backend,
                                                              const Recipe& recipe,
                                                              const Schedule* listed) {
-  const auto built = std::make_shared<Executable>(std::move(program));
+  const auto built = std::make_shared<Executable>(std::move(program), backend);
   std::vector<Refusal> failures;
-  built->schedule_ = listed ? *listed : make_schedule(built->program(), backend, recipe);
+  built->schedule_ = listed ? *listed : make_schedule(built->program(), backend.plugin, recipe);
   while (!built->build_kernels(failures)) {
     for (const Step& step : built->schedule_.steps) {
       const auto failure = std::ranges::find(failures, step.claim.nodes[0], &Refusal::node);
@@ -30,7 +48,11 @@ Outcome<std::shared_ptr<const Executable>> Executable::build(std::shared_ptr<con
         return declined(failure->reason);
       }
     }
-    built->schedule_ = make_schedule(built->program(), backend, recipe, failures);
+    built->schedule_ = make_schedule(built->program(), backend.plugin, recipe, failures);
+  }
+  built->has_reference_steps_ = built->schedule_.reference_steps() != 0;
+  if (built->has_reference_steps_ && backend.is_forced && backend.device()) {
+    return no_kernel_for(built->schedule_, backend.name);
   }
 
   std::vector<size_t> scratch_bytes;
@@ -38,8 +60,8 @@ Outcome<std::shared_ptr<const Executable>> Executable::build(std::shared_ptr<con
   for (const auto& kernel : built->kernels_) {
     scratch_bytes.push_back(kernel ? kernel->scratch_bytes() : 0);
   }
-  Outcome<WorkspaceLayout> layout =
-      lay_out_workspace(built->program(), built->schedule_, scratch_bytes);
+  Outcome<WorkspaceLayout> layout = lay_out_workspace(built->program(), built->schedule_,
+                                                      scratch_bytes, built->workspace_alignment());
   if (!layout) return layout.error();
   built->layout_ = std::move(*layout);
   built->store_constants();
@@ -80,7 +102,7 @@ void Executable::store_constants() {
 }
 
 int64_t Executable::workspace_bytes() const {
-  return layout_.size_bytes == 0 ? 0 : layout_.size_bytes + workspace_alignment;
+  return layout_.size_bytes == 0 ? 0 : layout_.size_bytes + workspace_alignment();
 }
 
 Outcome<> Executable::run(std::span<const Buffer> buffers, const Buffer& workspace,
@@ -90,45 +112,83 @@ Outcome<> Executable::run(std::span<const Buffer> buffers, const Buffer& workspa
   const size_t slots = program_->tensors().size();
   std::vector<void*> many(slots > few.size() ? slots : 0);
   void** data = many.empty() ? few.data() : many.data();
+  const Device* device = backend_.device();
+  if (Outcome<> present = device ? device->check_present() : Outcome<>(); !present) return present;
+  if (Outcome<> usable = parameters_.check_places(buffers, backend_); !usable) return usable;
   if (Outcome<> bound = parameters_.bind(buffers, data); !bound) return bound;
-  std::vector<HostMemory> copies;
-  if (Outcome<> safe = parameters_.copy_overwritten_inputs(buffers, data, copies); !safe)
-    return safe;
-
   if (workspace.size_bytes && *workspace.size_bytes < workspace_bytes()) {
     return Failure{ErrorCode::INVALID_VARIANT_PACK,
                    fmt::format("the workspace has {} bytes, and the plan needs {}: allocate "
                                "get_workspace_size() of them, or give none",
                                *workspace.size_bytes, workspace_bytes())};
   }
-  HostMemory owned(nullptr, &std::free);
-  auto* base = static_cast<std::byte*>(workspace.data);
-  if (base && layout_.size_bytes > 0) {
-    base += -reinterpret_cast<uintptr_t>(base) % workspace_alignment;
-  } else if (layout_.size_bytes > 0) {
-    owned = allocate_host_memory(layout_.size_bytes);
-    base = owned.get();
-    if (!base) {
+  const bool is_on_gpu = device && device->memory_kind() != MemoryKind::host;
+  if (workspace.place == Place::gpu && workspace.size_bytes != 0 &&
+      (!is_on_gpu || workspace.gpu != device->ordinal())) {
+    return Failure{ErrorCode::INVALID_VARIANT_PACK,
+                   fmt::format("the workspace is not in {}, where the graph runs: put it there, or "
+                               "give none",
+                               is_on_gpu ? fmt::format("the memory of GPU {}", device->ordinal())
+                                         : "host memory")};
+  }
+  for (const auto& [slot, words] : constants_) data[slot] = const_cast<int64_t*>(words.data());
+  return device ? run_on_device(buffers, data, workspace, stream)
+                : run_on_host(buffers, data, workspace.data, stream);
+}
+
+Outcome<> Executable::run_on_host(std::span<const Buffer> buffers, void** data, void* workspace,
+                                  void* stream) const {
+  if (Outcome<> idle = backend_.wait(stream); !idle) return idle;
+  std::vector<HostMemory> copies;
+  for (const auto& [tensor, bytes] : parameters_.overwritten_inputs(buffers, data)) {
+    std::byte* copy = copies.emplace_back(allocate_host_memory(bytes)).get();
+    if (!copy) {
+      return bad_buffer(*tensor,
+                        "overlaps that of an output, and there is no memory for a copy: give them "
+                        "separate buffers");
+    }
+    data[tensor->slot] = std::memcpy(copy, data[tensor->slot], bytes);
+  }
+  if (!workspace && layout_.size_bytes > 0) {
+    workspace = copies.emplace_back(allocate_host_memory(layout_.size_bytes)).get();
+    if (!workspace) {
       return Failure{ErrorCode::GRAPH_EXECUTION_FAILED,
                      fmt::format("there is no memory for a workspace of {} bytes: use smaller "
                                  "tensors, or a plan that needs less",
                                  layout_.size_bytes)};
     }
   }
-  for (const auto& [slot, offset] : layout_.tensors) data[slot] = base + offset;
-  for (const auto& [slot, words] : constants_) data[slot] = const_cast<int64_t*>(words.data());
-  return run_steps(buffers, data, base, stream);
+  return run_steps(buffers, data, workspace, stream, has_ragged_tensors_);
 }
 
-Outcome<> Executable::run_steps(std::span<const Buffer> buffers, void** data, std::byte* workspace,
-                                void* stream) const {
+Outcome<> Executable::check_indices(const Step& step, std::span<const Buffer> buffers,
+                                    void* const* data, void* stream) const {
+  for (const Node* node : step.claim.nodes) {
+    // The host's kernels check their own indices.
+    if (backend_.device() && (node->op == Op::SDPA || node->op == Op::SDPA_BACKWARD)) {
+      if (Outcome<> idle = backend_.wait(stream); !idle) return idle;
+      if (Outcome<> sound = check_attention_indices(*node, data); !sound) return sound;
+    }
+    if (Outcome<> fits = check_ragged_buffers(*node, buffers, data); !fits) return fits;
+  }
+  return {};
+}
+
+Outcome<> Executable::run_reference(const Node& node, void* const* data, void* stream) const {
+  if (backend_.device()) return run_reference_beside_device(node, data, stream);
+  return reference::run(node, {data, program_->tensors().size()});
+}
+
+Outcome<> Executable::run_steps(std::span<const Buffer> buffers, void** data, void* workspace,
+                                void* stream, bool checks_indices) const {
+  auto* base = static_cast<std::byte*>(workspace);
+  if (layout_.size_bytes > 0) base += -reinterpret_cast<uintptr_t>(base) % workspace_alignment();
+  for (const auto& [slot, offset] : layout_.tensors) data[slot] = base + offset;
   for (size_t index = 0; index < kernels_.size(); ++index) {
     const Step& step = schedule_.steps[index];
     const Node& first = *step.claim.nodes[0];
-    if (has_ragged_tensors_) {
-      for (const Node* node : step.claim.nodes) {
-        if (Outcome<> fits = check_ragged_buffers(*node, buffers, data); !fits) return fits;
-      }
+    if (checks_indices) {
+      if (Outcome<> sound = check_indices(step, buffers, data, stream); !sound) return sound;
     }
     if (step.view_offset_bytes) {
       data[first.output("Y")->slot] =
@@ -138,8 +198,8 @@ Outcome<> Executable::run_steps(std::span<const Buffer> buffers, void** data, st
     try {
       Outcome<> ran =
           kernels_[index]
-              ? kernels_[index]->run({data, workspace + layout_.scratch_offsets[index], stream})
-              : reference::run(first, {data, program_->tensors().size()});
+              ? kernels_[index]->run({data, base + layout_.scratch_offsets[index], stream})
+              : run_reference(first, data, stream);
       if (!ran) return ran;
     } catch (const std::exception& error) {
       return Failure{ErrorCode::GRAPH_EXECUTION_FAILED,

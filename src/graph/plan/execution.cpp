@@ -39,7 +39,7 @@ Outcome<std::shared_ptr<const Executable>> build_at_shapes(
   if (const Outcome<> valid = validate(ir); !valid) {
     return Failure{valid.error().code, "with the overridden shapes, " + valid.error().message};
   }
-  return Executable::build(std::make_shared<const Program>(ir), state.backend.plugin, plan.recipe);
+  return Executable::build(std::make_shared<const Program>(ir), state.backend, plan.recipe);
 }
 
 Outcome<> run_at_shapes(const Graph::State& state, const Plan& plan, const Execution& execution) {
@@ -76,11 +76,19 @@ Outcome<double> time_plan(const Graph::State& state, const Plan& plan, const Exe
   using Clock = std::chrono::steady_clock;
   double best = HUGE_VAL;
   double total = 0;
+  // A GPU's calls are timed in a row, so that the wait for the last counts for little.
+  const Device* device = state.backend.device();
+  const int calls = device && device->memory_kind() != MemoryKind::host ? 8 : 1;
   for (int runs = 0; runs < 3 || (runs < 100 && total < 0.02); ++runs) {
     const Clock::time_point start = Clock::now();
-    if (const Outcome<> ran = run_plan(state, plan, execution); !ran) return ran.error();
+    for (int call = 0; call < calls; ++call) {
+      if (const Outcome<> ran = run_plan(state, plan, execution); !ran) return ran.error();
+    }
+    if (const Outcome<> idle = state.backend.wait(execution.stream); !idle) {
+      return reported(idle.error());
+    }
     const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
-    best = std::min(best, seconds);
+    best = std::min(best, seconds / calls);
     total += seconds;
   }
   return best;
@@ -100,9 +108,52 @@ Outcome<> Graph::execute(const Execution& execution) const {
   return plan::run_plan(*state_, **found, execution);
 }
 
+Outcome<> Graph::record(const Execution& execution, void* gpu_graph) const {
+  const Outcome<const plan::Plan*> found = state_->plan_at(execution.plan_index);
+  if (!found) return found.error();
+  const Device* device = state_->backend.device();
+  if (!device) {
+    return plan::reported(declined(
+        "the plan runs on the host, so it cannot be recorded in a CUDA graph: call execute"));
+  }
+  if (!gpu_graph) {
+    return plan::reported(
+        {ErrorCode::INVALID_VALUE, "the CUDA graph is null: make one with cudaGraphCreate"});
+  }
+  Outcome<> done = device->check_present();
+  if (done) {
+    done = device->record(gpu_graph, [&](void* stream) {
+      Execution captured = execution;
+      captured.stream = stream;
+      return execute(captured);
+    });
+  }
+  return done ? done : plan::reported(done.error());
+}
+
+Outcome<> Graph::copy_now(void* to, const void* from, size_t bytes, void* stream) const {
+  const Device* device = state_->backend.device();
+  if (!device) {
+    Outcome<> idle = state_->backend.wait(stream);
+    if (idle) std::memcpy(to, from, bytes);
+    return idle;
+  }
+  if (Outcome<> present = device->check_present(); !present) return present;
+  if (device->is_capturing(stream)) {
+    return Failure{ErrorCode::GRAPH_EXECUTION_FAILED,
+                   "the call cannot be captured in a CUDA or HIP graph, as the host must convert "
+                   "its BOOLEAN buffers: use another type for them"};
+  }
+  const Outcome<> queued = device->copy(to, from, bytes, stream);
+  return queued ? device->wait(stream) : queued;
+}
+
+const Device* Graph::device() const { return state_->backend.device(); }
+
 Outcome<> Graph::warm_up() const {
   const Outcome<const plan::Plan*> found = state_->plan_at(std::nullopt);
   if (!found) return found.error();
+  if (device() && !device()->check_present()) return {};
   std::vector<plan::HostMemory> memory;
   std::vector<Buffer> buffers;
   for (const plan::Parameters::Entry& entry : (*found)->built->parameters().entries()) {
@@ -115,7 +166,7 @@ Outcome<> Graph::warm_up() const {
                        plan::label_of(*entry.tensor))});
     }
     std::memset(data, 0, bytes);
-    buffers.push_back({entry.uid, data, bytes});
+    buffers.push_back({entry.uid, data, bytes, DataType::NOT_SET, Place::host});
   }
   return execute({buffers.data(), buffers.size()});
 }

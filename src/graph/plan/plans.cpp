@@ -37,7 +37,7 @@ std::string try_to_build(Graph::State& state, Plan& plan) {
   if (!barred.empty()) return barred;
   if (plan.built || !plan.failure.empty()) return plan.failure;
   const auto build = [&] {
-    return Executable::build(state.program, state.backend.plugin, plan.recipe, &plan.schedule);
+    return Executable::build(state.program, state.backend, plan.recipe, &plan.schedule);
   };
   const Outcome<std::shared_ptr<const Executable>> built =
       state.cache ? state.cache->state().executables.find_or(identity_of(state, plan), build)

@@ -22,7 +22,7 @@ std::optional<int64_t> view_offset_of(const Node& node) {
   if (node.op != Op::RESHAPE && node.op != Op::SLICE) return std::nullopt;
   const Tensor& x = *node.input("X");
   const Tensor& y = *node.output("Y");
-  if (!y.is_virtual || x.type != y.type) return std::nullopt;
+  if (!y.is_virtual || x.is_pass_by_value || x.type != y.type) return std::nullopt;
   for (const Tensor* tensor : {&x, &y}) {
     if (tensor->ragged_offset || tensor->reordering != Reordering::NONE ||
         tensor->vector_count != 1 || size_in_bits(tensor->type) < 8) {

@@ -29,13 +29,15 @@ std::vector<size_t> last_uses(const Program& program, const Schedule& schedule) 
 /// Gives each block the lowest gap that holds it.
 class Arena {
  public:
+  explicit Arena(int64_t alignment) : alignment_(alignment) {}
+
   int64_t place(int64_t bytes, size_t step, size_t last_step) {
     std::erase_if(live_, [&](const Block& block) { return block.last_step < step; });
     if (bytes < 0 || bytes > max_workspace_bytes || size_ > max_workspace_bytes) {
       size_ = max_workspace_bytes + 1;
       return 0;
     }
-    bytes = (bytes + workspace_alignment - 1) / workspace_alignment * workspace_alignment;
+    bytes = (bytes + alignment_ - 1) / alignment_ * alignment_;
     int64_t offset = 0;
     auto next = live_.begin();
     for (; next != live_.end() && next->begin - offset < bytes; ++next) offset = next->end;
@@ -52,6 +54,7 @@ class Arena {
     int64_t end;
     size_t last_step;
   };
+  int64_t alignment_;
   std::vector<Block> live_;  ///< In order of address.
   int64_t size_ = 0;
 };
@@ -59,15 +62,17 @@ class Arena {
 }  // namespace
 
 HostMemory allocate_host_memory(int64_t bytes) {
-  const int64_t rounded = (bytes / workspace_alignment + 1) * workspace_alignment;
-  return {static_cast<std::byte*>(std::aligned_alloc(workspace_alignment, rounded)), &std::free};
+  constexpr int64_t alignment = 256;
+  const int64_t rounded = (bytes / alignment + 1) * alignment;
+  return {static_cast<std::byte*>(std::aligned_alloc(alignment, rounded)), &std::free};
 }
 
 Outcome<WorkspaceLayout> lay_out_workspace(const Program& program, const Schedule& schedule,
-                                           const std::vector<size_t>& scratch_bytes) {
+                                           const std::vector<size_t>& scratch_bytes,
+                                           int64_t alignment) {
   const std::vector<size_t> last = last_uses(program, schedule);
   WorkspaceLayout layout;
-  Arena arena;
+  Arena arena(alignment);
   for (size_t index = 0; index < schedule.steps.size(); ++index) {
     const Step& step = schedule.steps[index];
     for (const Node* node : step.claim.nodes) {

@@ -8,9 +8,7 @@
 
 namespace crosswarp::graph::plan {
 
-inline constexpr int64_t workspace_alignment = 64;
-
-/// Memory that is aligned as a workspace is. Null if the system refuses it.
+/// Memory that is aligned to 256 bytes. Null if the system refuses it.
 using HostMemory = std::unique_ptr<std::byte, void (*)(void*)>;
 HostMemory allocate_host_memory(int64_t bytes);
 
@@ -26,6 +24,7 @@ struct WorkspaceLayout {
 
 /// Memory is used again once its last reader has run. `scratch_bytes` has an entry for each step.
 Outcome<WorkspaceLayout> lay_out_workspace(const Program& program, const Schedule& schedule,
-                                           const std::vector<size_t>& scratch_bytes);
+                                           const std::vector<size_t>& scratch_bytes,
+                                           int64_t alignment);
 
 }  // namespace crosswarp::graph::plan

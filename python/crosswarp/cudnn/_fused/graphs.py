@@ -63,9 +63,7 @@ class FusedGraph:
         """As upstream's atomic maximum does, this never lowers what the array holds."""
         self.apply("MAX", self.declare(view), maxima, into=self.declare(view))
 
-    def run(
-        self, arrays: Mapping[str, object], scalars: Mapping[str, float], handle: int | None
-    ) -> None:
+    def run(self, arrays: Mapping[str, object], scalars: Mapping[str, float], stream: int) -> None:
         buffers: dict[tensor | int | None, object] = {}
         for name, bound in self._arrays:
             if arrays.get(name) is None:
@@ -73,7 +71,7 @@ class FusedGraph:
             buffers[bound] = arrays[name]
         for name, bound in self._scalars:
             buffers[bound] = array.array("f", [scalars[name]])
-        self.graph.execute(buffers, None, handle)
+        self.graph._graph.execute(buffers, None, stream, None, [])
 
     def _bind(self, view: Sample) -> tensor:
         made = self.graph.tensor(view.dims, view.strides, view.type, name=view.name)

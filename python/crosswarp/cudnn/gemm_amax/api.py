@@ -57,7 +57,7 @@ class GemmAmaxSm100(APIBase):
         arrays = dict(
             a=a_tensor, b=b_tensor, sfa=sfa_tensor, sfb=sfb_tensor, c=c_tensor, amax=amax_tensor
         )
-        self._run(skip_compile, arrays)
+        self._run(skip_compile, arrays, current_stream)
 
 
 def gemm_amax_wrapper_sm100(

@@ -112,7 +112,7 @@ class GemmSwigluSm100(APIBase):
             sfc=sfc_tensor,
             norm_const=norm_const_tensor,
         )
-        self._run(skip_compile, arrays, alpha=alpha)
+        self._run(skip_compile, arrays, current_stream, alpha=alpha)
 
 
 def gemm_swiglu_wrapper_sm100(

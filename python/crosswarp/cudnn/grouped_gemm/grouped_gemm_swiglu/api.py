@@ -153,7 +153,7 @@ class GroupedGemmSwigluSm100(APIBase):
             prob=prob_tensor,
             m_split_cumsum=m_split_cumsum,
         )
-        self._run(skip_compile, arrays)
+        self._run(skip_compile, arrays, current_stream)
 
 
 def grouped_gemm_swiglu_wrapper_sm100(

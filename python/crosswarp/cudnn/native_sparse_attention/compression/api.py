@@ -97,6 +97,7 @@ class CompressionAttention(APIBase):
         self._run(
             skip_compile,
             arrays,
+            current_stream,
             scale=descale * _or(scale_softmax, self.scale_softmax),
             output_scale=_or(scale_v, self.scale_v) * _or(inv_scale_o, self.inv_scale_o),
         )

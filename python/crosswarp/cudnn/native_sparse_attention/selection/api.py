@@ -117,7 +117,7 @@ class SelectionAttention(APIBase):
             else cum_seqlen_k_tensor,
         )
         scale = self.scale_softmax if scale_softmax is None else scale_softmax
-        self._run(skip_compile, arrays, scale=scale)
+        self._run(skip_compile, arrays, current_stream, scale=scale)
 
 
 def selection_attention_wrapper(

@@ -3,7 +3,7 @@ import ctypes
 import itertools
 from typing import Any
 
-from ... import _arrays
+from ... import _arrays, _handles
 from ..._enums import data_type
 from ..._fused import attention
 from ..._fused.graphs import FusedGraph
@@ -89,11 +89,13 @@ def _packed_ports(
     return ports
 
 
-def _read_lengths(name: str, lengths: object) -> list[int]:
+def _read_lengths(name: str, lengths: Any) -> list[int]:
     (count,), (stride,) = Sample.of(name, lengths).as_list([data_type.INT32])[1:3]
     layout = _arrays.describe(lengths)
     if not layout.is_on_host:
-        raise ValueError(f"tensor '{name}' is not in host memory: copy it there")
+        if not hasattr(lengths, "tolist"):
+            raise ValueError(f"tensor '{name}' cannot be read: give the ragged offsets too")
+        return list(lengths.reshape(-1).tolist())
     return [
         ctypes.c_int32.from_address(layout.address + 4 * i * stride).value for i in range(count)
     ]
@@ -193,7 +195,9 @@ class SlidingWindowAttention(APIBase):
             stats_ragged_offset=stats_ragged_offset_tensor,
         )
         handle = self._handle if cudnn_handle is None else cudnn_handle
-        self._run(skip_compile, arrays, handle, scale=self.attn_scale)
+        if current_stream is None and handle is not None:
+            current_stream = _handles.get_stream(handle)
+        self._run(skip_compile, arrays, current_stream, scale=self.attn_scale)
 
 
 def _longest(name: str, lengths: object) -> int | None:

@@ -101,7 +101,7 @@ class TopKReduction(APIBase):
             cum_seqlen_q=cumulative_s_q_tensor,
             cum_seqlen_k=cumulative_s_k_tensor,
         )
-        self._run(skip_compile, arrays, scale=self.scale_softmax)
+        self._run(skip_compile, arrays, current_stream, scale=self.scale_softmax)
 
 
 def topk_reduction_wrapper(
