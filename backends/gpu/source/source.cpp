@@ -278,9 +278,10 @@ Outcome<std::unique_ptr<Kernel>> Source::finish(std::string description) {
   }
   if (!fault_.empty()) return declined(fault_);
   std::string text = fmt::format(
-      "#define CROSSWARP_AMD {:d}\n#define CROSSWARP_LANES {}\n#define CROSSWARP_INDEX {}\n"
+      "#define CROSSWARP_AMD {:d}\n#define CROSSWARP_LANES {}\n"
+      "#define CROSSWARP_MATRIX_CORES {:d}\n#define CROSSWARP_INDEX {}\n"
       "#define CROSSWARP_POINTERS {}\n#define CROSSWARP_VALUES {}\n#include \"tensor.h\"\n",
-      target().is_amd, target().lanes,
+      target().is_amd, target().lanes, target().matrix_cores != MatrixCores::none,
       largest_index_ <= sources::narrow_index_limit ? "i32" : "i64", pointers, values);
   for (const std::string& header : headers_) text += fmt::format("#include \"{}\"\n", header);
   text += "namespace cw {\n";
