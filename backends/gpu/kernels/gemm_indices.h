@@ -1,4 +1,4 @@
-// How convolutions and grouped products find their way: the parts that are not sums of digits.
+// What strided gradients, grouped rows and sizes for each batch add to a plain product.
 #pragma once
 
 #include "tensor.h"
@@ -48,6 +48,47 @@ CROSSWARP_DEVICE GroupTile group_tile(const Arguments& a, Index tile) {
     }
   }
   return {group, start(group) + (tile - first_tile(group)) * Height, start(group + 1)};
+}
+
+/// Sends row r to `Tokens[r] * TopK + Choices[r]`. `Claims` starts as zeros, and gets for each
+/// destination one more than the last row that names it, so that only one row writes there.
+template <class Tokens, class Choices, class Claims, Index Rows, Index TopK>
+struct Scatter {
+  static CROSSWARP_DEVICE Index destination(const Arguments& a, Index row) {
+    const i64 wanted = i64{Tokens::get(a, {0, row, 0})} * TopK + Choices::get(a, {0, row, 0});
+    return static_cast<Index>(clamp<i64>(wanted, 0, Rows - 1));
+  }
+  static CROSSWARP_DEVICE bool is_claimed_by(const Arguments& a, Index place, Index row) {
+    return Claims::get(a, {place}) == row + 1;
+  }
+
+  /// A kernel of 256 threads to a block, with a thread for each row.
+  template <class Offsets>
+  static CROSSWARP_DEVICE void claim(const Arguments& a) {
+    const Index row = Index{block_x()} * 256 + thread_id();
+    if (row >= Rows || row < Offsets::get(a)) return;
+    atomic_max(reinterpret_cast<u64*>(Claims::data(a)) + destination(a, row),
+               static_cast<u64>(row) + 1);
+  }
+
+  /// A kernel with a block for each row of the result.
+  template <class Result, Index Columns, int Threads>
+  static CROSSWARP_DEVICE void fill_unclaimed(const Arguments& a) {
+    const Index row = block_x();
+    if (!is_claimed_by(a, row, -1)) return;
+    for (Index n = thread_id(); n < Columns; n += Threads) Result::put(a, {0, row, n}, 0.0F);
+  }
+};
+
+/// Pads the values that lie past a batch's own sizes, which end `rows` and `columns` from the
+/// first.
+template <class T, int N>
+CROSSWARP_DEVICE void pad(Vector<T, N>& values, Index rows, Index columns, int step_m, int step_n,
+                          double padding) {
+  CROSSWARP_UNROLL
+  for (int at = 0; at < N; ++at) {
+    if (at * step_m >= rows || at * step_n >= columns) values[at] = static_cast<T>(padding);
+  }
 }
 
 }  // namespace cw
