@@ -223,7 +223,15 @@ Outcome<Graph> GraphBuilder::build(const std::string& backend, Heuristic heurist
   Graph graph;
   graph.context() = ir.context;
   for (const Node& node : ir.nodes) graph.add(node);
-  if (Outcome<> built = graph.build({heuristic}); !built) return built.error();
+  Outcome<> built;
+  if (knobs.empty() || backend == "reference" || (other && other->backend == "cudnn")) {
+    built = graph.build({heuristic});
+  } else {
+    built = graph.build_operation_graph();
+    if (built) built = graph.create_plan(0, knobs);
+    if (built) built = graph.build_plan(0);
+  }
+  if (!built) return built.error();
   return graph;
 }
 

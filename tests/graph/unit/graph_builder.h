@@ -107,6 +107,8 @@ class GraphBuilder {
   ::testing::AssertionResult agrees(const Comparison& comparison = {});
 
   Ir ir;
+  /// If any are set, the back end under test has one plan: its first, with these knobs.
+  KnobChoices knobs;
   /// The CPU back end's `explain()` of its first plan, once `agrees` has built it.
   std::string explanation;
 
