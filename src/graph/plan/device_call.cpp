@@ -17,9 +17,8 @@ Failure uncapturable(std::string_view cause) {
 }
 
 bool is_reachable(const Device& device, const Buffer& buffer) {
-  if (device.memory_kind() == MemoryKind::host) return true;
-  return buffer.place == Place::unknown ? device.can_reach(buffer.data)
-                                        : buffer.place == Place::gpu;
+  const bool asks = buffer.place == Place::unknown || device.memory_kind() == MemoryKind::host;
+  return asks ? device.can_reach(buffer.data) : buffer.place == Place::gpu;
 }
 
 Outcome<> find_host_arrays(const Device& device, const Parameters& parameters,
