@@ -28,14 +28,6 @@ Result<Product> publish(const fs::path& made, const fs::path& name) {
 
 }  // namespace
 
-uint64_t file_identity(const fs::path& path, uint64_t seed) {
-  struct stat status{};
-  stat(path.c_str(), &status);
-  return hash_bytes(fmt::format("{} {} {}.{}", path.native(), status.st_size, status.st_mtim.tv_sec,
-                                status.st_mtim.tv_nsec),
-                    seed);
-}
-
 BuildCache::BuildCache(const fs::path& working_folder)
     : root_(real_path(cache_folder()) / layout),
       working_folder_(working_folder),

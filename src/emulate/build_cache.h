@@ -5,6 +5,7 @@
 #include <ctime>
 #include <optional>
 
+#include "base/identity.h"
 #include "base/process.h"
 #include "port/check/inputs.h"
 
@@ -70,8 +71,5 @@ class BuildCache {
   InputHasher hasher_;
   timespec started_{};
 };
-
-/// Changes when the file at `path` is replaced or edited, without reading it.
-uint64_t file_identity(const fs::path& path, uint64_t seed = 0);
 
 }  // namespace crosswarp

@@ -1,8 +1,5 @@
 #include "emulate/steps.h"
 
-#include <fstream>
-
-#include "base/hash.h"
 #include "device/architecture.h"
 #include "hip_cpu/api/protocol.h"
 
@@ -29,14 +26,6 @@ std::vector<std::string> lowering_command(const Emulator& emulator, const std::s
                                    std::to_string(target.shared_bytes)};
   if (memcheck) command.emplace_back("--memcheck");
   return command;
-}
-
-uint64_t processor_identity() {
-  std::ifstream facts("/proc/cpuinfo");
-  for (std::string line; std::getline(facts, line);) {
-    if (line.starts_with("flags") || line.starts_with("Features")) return hash_bytes(line);
-  }
-  return 0;
 }
 
 }  // namespace crosswarp

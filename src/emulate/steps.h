@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/identity.h"
 #include "emulate/installation.h"
 
 namespace crosswarp {
@@ -19,8 +20,5 @@ std::vector<std::string> module_id_flags(const fs::path& id_file);
 /// Without the inputs and `-o`.
 std::vector<std::string> lowering_command(const Emulator& emulator, const std::string& module_id,
                                           unsigned wave_size, bool memcheck);
-
-/// Lowered code uses all that this processor has, and a home folder may be shared between machines.
-uint64_t processor_identity();
 
 }  // namespace crosswarp

@@ -1,9 +1,36 @@
 #include "gpu/runtime/open.h"
 
+#include <fmt/format.h>
+
+#include <map>
+#include <mutex>
+
+#include "gpu/runtime/target.h"
+
 namespace crosswarp::graph::gpu::runtime {
 
 Outcome<const Gpu*> open_gpu(const BackendRequest& request) {
-  return declined("this build has no " + request.name + " device");
+  const Outcome<std::optional<Target>> requested = requested_target(request.device_properties);
+  if (!requested) return requested.error();
+  const std::optional<Target>& wanted = *requested;
+  if (request.name == "emulator") return open_emulator(wanted);
+  const bool is_amd = request.name == "hip";
+  if (wanted && wanted->is_amd != is_amd) {
+    return declined(fmt::format("it does not compile for {}, which needs the {} back end",
+                                wanted->arch, is_amd ? "nvrtc" : "hip"));
+  }
+  return is_amd ? open_hip(wanted) : open_cuda(wanted);
+}
+
+Outcome<const Gpu*> remembered(const std::string& key,
+                               const std::function<Outcome<std::unique_ptr<Gpu>>()>& make) {
+  static std::mutex lock;
+  static auto& all = *new std::map<std::string, Outcome<std::unique_ptr<Gpu>>>;
+  const std::lock_guard held(lock);
+  auto found = all.find(key);
+  if (found == all.end()) found = all.emplace(key, make()).first;
+  if (!found->second) return found->second.error();
+  return found->second->get();
 }
 
 }  // namespace crosswarp::graph::gpu::runtime

@@ -9,7 +9,6 @@
 #include "api/settings.h"
 #include "api/stop.h"
 #include "api/trace.h"
-#include "engine/engine.h"
 
 namespace crosswarp::hip_cpu {
 namespace {
@@ -44,6 +43,32 @@ std::span<const std::byte> packed_arguments(void** extra) {
   return {&at(static_cast<const std::byte*>(extra[1])), at(static_cast<const size_t*>(extra[3]))};
 }
 
+std::vector<engine::MemoryRange> live_memory() {
+  std::vector<engine::MemoryRange> ranges;
+  for (const auto& [start, allocation] : allocations()) {
+    if (!allocation.is_live || !allocation.name.empty()) continue;
+    ranges.push_back({reinterpret_cast<uintptr_t>(start), allocation.size_bytes});
+  }
+  return ranges;
+}
+
+/// After an assertion or a trap the host's memory is sound, so the program gets to report it too.
+void report(const engine::Fault& fault) {
+  print_diagnostic(engine::describe(fault));
+  if (fault.kind == engine::FaultKind::assertion) return set_sticky_error(hipErrorAssert);
+  if (fault.kind == engine::FaultKind::trap) return set_sticky_error(hipErrorLaunchFailure);
+  end_program(exit_fault);
+}
+
+void execute(const KernelLaunch& launch) {
+  if (has_sticky_error()) return;
+  trace_launch_begins(launch.function->kernel->name);
+  if (const std::optional<engine::Fault> fault = run_now(launch)) return report(*fault);
+  trace_launch_ends();
+}
+
+}  // namespace
+
 std::shared_ptr<std::byte> copy_arguments(const engine::Kernel& kernel, void** arguments,
                                           void** extra) {
   const std::span<const engine::Argument> layout = engine::arguments_of(kernel);
@@ -66,48 +91,24 @@ std::shared_ptr<std::byte> copy_arguments(const engine::Kernel& kernel, void** a
   return copy;
 }
 
-std::vector<engine::MemoryRange> live_memory() {
-  std::vector<engine::MemoryRange> ranges;
-  for (const auto& [start, allocation] : allocations()) {
-    if (!allocation.is_live || !allocation.name.empty()) continue;
-    ranges.push_back({reinterpret_cast<uintptr_t>(start), allocation.size_bytes});
-  }
-  return ranges;
-}
-
-/// After an assertion or a trap the host's memory is sound, so the program gets to report it too.
-void report(const engine::Fault& fault) {
-  print_diagnostic(engine::describe(fault));
-  if (fault.kind == engine::FaultKind::assertion) return set_sticky_error(hipErrorAssert);
-  if (fault.kind == engine::FaultKind::trap) return set_sticky_error(hipErrorLaunchFailure);
-  end_program(exit_fault);
-}
-
-void execute(const KernelLaunch& launch) {
-  if (has_sticky_error()) return;
+std::optional<engine::Fault> run_now(const KernelLaunch& launch) {
   const auto& [grid, block, shared_bytes] = launch.shape;
   const std::vector<void*> arguments = launch.argument_pointers();
-  const auto valid_memory =
-      settings().memcheck ? live_memory() : std::vector<engine::MemoryRange>();
-  trace_launch_begins(launch.function->kernel->name);
-  std::optional<engine::Fault> fault;
-  {
-    const Unlocked unlocked;
-    fault = engine::run(
-        {.kernel = launch.function->kernel,
-         .grid = {grid.x, grid.y, grid.z},
-         .block = {block.x, block.y, block.z},
-         .dynamic_shared_bytes = shared_bytes,
-         .arguments = arguments.data(),
-         .cooperative = launch.is_cooperative,
-         .order = settings().reverse ? engine::LaneOrder::reversed : engine::LaneOrder::forward,
-         .valid_memory = valid_memory});
-  }
-  if (fault) return report(*fault);
-  trace_launch_ends();
+  const auto valid_memory = settings().memcheck || launch.checks_memory
+                                ? live_memory()
+                                : std::vector<engine::MemoryRange>();
+  const bool is_reversed = settings().reverse || launch.is_reversed;
+  const Unlocked unlocked;
+  return engine::run(
+      {.kernel = launch.function->kernel,
+       .grid = {grid.x, grid.y, grid.z},
+       .block = {block.x, block.y, block.z},
+       .dynamic_shared_bytes = shared_bytes,
+       .arguments = arguments.data(),
+       .cooperative = launch.is_cooperative,
+       .order = is_reversed ? engine::LaneOrder::reversed : engine::LaneOrder::forward,
+       .valid_memory = valid_memory});
 }
-
-}  // namespace
 
 std::vector<void*> KernelLaunch::argument_pointers() const {
   std::vector<void*> pointers;
