@@ -120,9 +120,11 @@ template <typename Number>
     if ((instruction.blgp & 2) != 0) change(operands.b, operands.factor_items, negated);
     if ((instruction.blgp & 4) != 0) change(operands.sum, operands.sum_items, negated);
   } else {
-    const size_t group = matrix_lanes >> instruction.cbsz;
+    // Each run of 2^cbsz blocks shares one. AMD's calculator has it so; the manual's formula for
+    // the lane differs from it unless the run is all the blocks.
+    const size_t run_bits = ((size_t{1} << instruction.cbsz) - 1) * instruction.size;
     change(operands.a, operands.factor_items, [&](const Number* item, size_t lane) {
-      return item[lane % group + group * instruction.abid];
+      return item[(lane & ~run_bits) | instruction.abid * instruction.size];
     });
     change(operands.b, operands.factor_items, [&](const Number* item, size_t lane) {
       return item[permuted_lane(instruction.blgp, lane)];

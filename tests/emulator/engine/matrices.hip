@@ -100,7 +100,7 @@ __global__ void outer_products(Floats* out) {
   const Floats first = __builtin_amdgcn_mfma_f32_4x4x1f32(a, b, Floats(1), 0, 0, 0);
   __builtin_amdgcn_sched_barrier(0);
   __builtin_amdgcn_s_setprio(1);
-  const Floats second = __builtin_amdgcn_mfma_f32_4x4x1f32(a, b, first, 4, 5, 0);
+  const Floats second = __builtin_amdgcn_mfma_f32_4x4x1f32(a, b, first, 2, 1, 0);
   __builtin_amdgcn_sched_group_barrier(8, 1, 0);
   __builtin_amdgcn_iglp_opt(0);
   const Floats third = __builtin_amdgcn_mfma_f32_4x4x1f32(1, first[2], first, 0, 0, 3);
@@ -113,7 +113,7 @@ CASE(blocks_broadcasts_and_results_used_twice) {
   Floats* out = buffer<Floats>(192);
   outer_products<<<1, 64>>>(out);
   CHECK_EACH(256, out[i / 4][i % 4] == 1 + (i / 16 * 4 + i % 4) * (100 + i / 4));
-  CHECK_EACH(256, out[64 + i / 4][i % 4] == (20 + i % 4) * (100 + i / 4));
+  CHECK_EACH(256, out[64 + i / 4][i % 4] == (i / 64 * 16 + 4 + i % 4) * (100 + i / 4));
   CHECK_EACH(256, out[128 + i / 4][i % 4] == out[(i / 4 + 16) % 64][2]);
 }
 
