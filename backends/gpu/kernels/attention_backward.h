@@ -288,7 +288,7 @@ class KeyBlock {
   LossTile loss_tile_;
   PreparedTile prepared_tile_;
   Keys k_;
-  Resident<S, typename P::V, S::v_width, Keys::end> v_;
+  Either<S::sums_dk, Resident<S, typename P::V, S::v_width, Keys::end>, Absent> v_;
   Totals<S, dk_width, S::slices> dk_;
   Totals<S, dv_width, S::slices> dv_;
 };
