@@ -76,15 +76,20 @@ std::string range_code(const Product& product, int64_t span) {
       product.extent(Role::k), product.setup, span, depth_code(product));
 }
 
-/// Declares `put(m, n, sums)`, which finishes a bundle.
+/// Starts the declaration of `put(m, n, sums)`.
+std::string put_head(const Step& step, const Bundle& bundle) {
+  return fmt::format("const auto put = [&](Index m, Index n, const Vector<{}, {}>& sums) {{\n",
+                     element_type(sum_type(type_of(step))), bundle.width);
+}
+
+/// Declares a `put` that finishes a bundle.
 std::string put_code(const Step& step, const std::string& epilogue, const Bundle& bundle) {
   const Product& product = step.product;
   return fmt::format(
-      "const auto put = [&](Index m, Index n, auto sums) {{\n"
-      "  [[maybe_unused]] constexpr int step_m = {:d}, step_n = {:d};\n"
+      "{}  [[maybe_unused]] constexpr int step_m = {:d}, step_n = {:d};\n"
       "  auto values = {}(sums);\n{}"
       "  if ({}) {}::template put<{}, {}>(a, {}, values);\n}};\n",
-      bundle.role == Role::m, bundle.role == Role::n,
+      put_head(step, bundle), bundle.role == Role::m, bundle.role == Role::n,
       product.adjusts_doubles ? "convert<double>" : "", product.adjust,
       inside_code(product, product.result), epilogue, bundle.width,
       axis_run(product, product.result, bundle.role, bundle.width).axis,
@@ -139,10 +144,8 @@ void with_results(Source& source, const Step& step, const std::string& epilogue,
   }
   const std::string parts = source.scratch(sum_type(type_of(step)), dims, Fill::none, strides);
   const std::string form = fmt::format("<{}, {}>", bundle.width, static_cast<int>(bundle.role));
-  launch(
-      fmt::format("const auto put = [&](Index m, Index n, auto sums) {{\n"
-                  "  {}::template put{}(a, {{batch, m, n, split}}, sums);\n}};\n",
-                  parts, form));
+  launch(fmt::format("{}  {}::template put{}(a, {{batch, m, n, split}}, sums);\n}};\n",
+                     put_head(step, bundle), parts, form));
   launch_for_bundles(
       source, product, bundle, 1, 1,
       fmt::format("{}{}put(first_m, first_n, sum_of_splits<{}>([&](Index part) {{\n"
