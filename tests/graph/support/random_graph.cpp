@@ -65,6 +65,48 @@ void give_buffers_to_unread_results(Sketch& sketch) {
   sketch.settle();
 }
 
+using Step = void (*)(Sketch& sketch, const Value& x);
+
+Step pointwise_step(Sketch& sketch) {
+  if (sketch.has_integers()) return combining_step;
+  return sketch.dice.pick({unary_step, unary_step, binary_step, binary_step, stepwise_step});
+}
+
+/// It need not add that very operation.
+Step step_for(Sketch& sketch, Op op) {
+  using enum Op;
+  if (op == POINTWISE) return pointwise_step(sketch);
+  if (op == REDUCTION || op == GENSTATS) return reduction_step;
+  if (op == MATMUL) return matmul_step;
+  if (op == CONV_FPROP || op == CONV_DGRAD || op == CONV_WGRAD) return convolution_step;
+  if (op == RESHAPE || op == SLICE) return view_step;
+  if (op == CONCATENATE) return concatenate_step;
+  if (sketch.has_integers()) return nullptr;
+  if (op == MOE_GROUPED_MATMUL) return experts_step;
+  if (op == BN_FINALIZE) return finalize_step;
+  if (op >= LAYERNORM && op <= BATCHNORM_INFERENCE) return norm_step;
+  if (op >= LAYERNORM_BACKWARD && op <= DBN_WEIGHT) return norm_backward_step;
+  if (op == RESAMPLE) return resample_step;
+  if (op >= RNG && op <= BLOCK_SCALE_DEQUANTIZE) return generated_step;
+  if (op == SDPA || op == SDPA_BACKWARD) return attention_step;
+  if (op == SWIGLU) return swiglu_step;
+  if (op == FUSED_QUANTIZE) return fused_quantize_step;
+  return op == GROUPED_GEMM_SWIGLU ? grouped_gemm_step : sparse_attention_step;
+}
+
+/// A virtual reshape or slice may run no code, so it does not count. Nor does forward attention that
+/// only prepares for the backward pass.
+bool features(const Sketch& sketch, Op op) {
+  const auto has = [&](Op wanted) {
+    return std::any_of(sketch.graph.ir.nodes.begin(), sketch.graph.ir.nodes.end(),
+                       [&](const Node& node) { return node.op == wanted; });
+  };
+  if (op == Op::RESHAPE || op == Op::SLICE) {
+    return has(op) && !sketch.values.back().tensor->is_virtual;
+  }
+  return has(op) && !(op == Op::SDPA && has(Op::SDPA_BACKWARD));
+}
+
 }  // namespace
 }  // namespace sketching
 
@@ -168,6 +210,27 @@ GraphBuilder random_graph(uint64_t seed, Arithmetic arithmetic) {
   }
   sketching::give_buffers_to_unread_results(sketch);
   return std::move(sketch.graph);
+}
+
+GraphBuilder random_graph_with(Op op, uint64_t seed, Arithmetic arithmetic) {
+  for (uint64_t attempt = 0; attempt < 100'000; ++attempt) {
+    Sketch sketch(random_key(seed, attempt * 100 + static_cast<uint64_t>(op)), arithmetic);
+    Dice& dice = sketch.dice;
+    const sketching::Step step = sketching::step_for(sketch, op);
+    if (!step) continue;
+    const int64_t rank = dice.pick({1, 2, 2, 3, 3, 3, 4, 4, 4, 5});
+    sketch.values.push_back({sketch.input(sketching::random_dims(sketch, rank))});
+    // A step's argument is a copy, as the step adds values.
+    const auto apply = [&](sketching::Step next) { next(sketch, Value(sketch.values.back())); };
+    if (dice.one_in(4)) apply(sketching::pointwise_step(sketch));
+    const size_t values = sketch.values.size();
+    apply(step);
+    if (!sketching::features(sketch, op)) continue;
+    while (sketch.values.size() > values && dice.one_in(2)) apply(sketching::pointwise_step(sketch));
+    sketching::give_buffers_to_unread_results(sketch);
+    return std::move(sketch.graph);
+  }
+  throw std::logic_error("no step makes a node of " + std::string(name_of(op)));
 }
 
 }  // namespace crosswarp::graph::test

@@ -87,7 +87,14 @@ void combining_step(Sketch& sketch, const Value& x);
 void stepwise_step(Sketch& sketch, const Value& x);
 void generated_step(Sketch& sketch, const Value& x);
 void swiglu_step(Sketch& sketch, const Value& x);
+void finalize_step(Sketch& sketch, const Value& x);
+void fused_quantize_step(Sketch& sketch, const Value& x);
+void grouped_gemm_step(Sketch& sketch, const Value& x);
+void sparse_attention_step(Sketch& sketch, const Value& x);
 
 GraphBuilder random_graph(uint64_t seed, Arithmetic arithmetic = Arithmetic::rounded);
+/// A small one around a node of this kind, often with pointwise nodes before and after it. It
+/// computes in floats if the operation takes no integers.
+GraphBuilder random_graph_with(Op op, uint64_t seed, Arithmetic arithmetic = Arithmetic::rounded);
 
 }  // namespace crosswarp::graph::test

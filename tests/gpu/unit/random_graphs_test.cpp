@@ -1,0 +1,67 @@
+// Seeded random graphs around each operation, against the reference. CROSSWARP_TEST_SEEDS=7 runs one
+// seed and shows its graph; 1-50 runs a range.
+#include <array>
+
+#include "gpu_test.h"
+#include "graph/formats/ir_json.h"
+#include "random_graph.h"
+#include "stored_graphs.h"
+
+namespace crosswarp::graph::test::random_gpu_graphs {
+namespace {
+
+std::vector<Op> every_operation() {
+  std::vector<Op> ops;
+  while (!name_of(static_cast<Op>(ops.size())).empty()) ops.push_back(static_cast<Op>(ops.size()));
+  return ops;
+}
+
+/// Each seed has its target. The first has AMD's matrix cores, and the second NVIDIA's.
+std::string arch_for(uint64_t seed) {
+  constexpr std::array archs{"gfx1100", "gfx942", "sm_80", "gfx90a", "gfx942", "sm_90", "gfx942"};
+  return archs[seed % archs.size()];
+}
+
+void expect_agreement(uint64_t count, const std::function<GraphBuilder(uint64_t)>& make,
+                      std::optional<double> tolerance = std::nullopt) {
+  const std::vector<uint64_t> seeds = test_seeds(count);
+  for (const uint64_t seed : seeds) {
+    const ScopedArch arch(arch_for(seed));
+    SCOPED_TRACE("seed " + std::to_string(seed) + " on " + arch_for(seed));
+    GraphBuilder graph = make(seed);
+    EXPECT_TRUE(graph.agrees({.tolerance = tolerance, .every_plan = false, .backend = "emulator"}))
+        << (count > 1 && seeds.size() == 1 ? to_json(graph.ir) : "");
+    EXPECT_EQ(graph.explanation.find(": reference runs"), std::string::npos) << graph.explanation;
+  }
+}
+
+class RandomGraphsWith : public testing::TestWithParam<Op> {};
+
+TEST_P(RandomGraphsWith, agree_with_the_reference) {
+  expect_agreement(is_thorough() ? 14 : 1,
+                   [](uint64_t seed) { return random_graph_with(GetParam(), seed); });
+}
+
+TEST_P(RandomGraphsWith, lose_no_precision_in_integers_and_doubles) {
+  CROSSWARP_SKIP_UNLESS_THOROUGH();
+  // This leaves room only for another order of summing doubles.
+  expect_agreement(
+      3, [](uint64_t seed) { return random_graph_with(GetParam(), seed, Arithmetic::exact); },
+      1e-12);
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, RandomGraphsWith, testing::ValuesIn(every_operation()),
+                         [](const auto& test) { return std::string(name_of(test.param)); });
+
+TEST(RandomMixedGraphs, agree_with_the_reference) {
+  expect_agreement(is_thorough() ? 80 : 3, [](uint64_t seed) { return random_graph(seed); });
+}
+
+TEST(RandomMixedGraphs, lose_no_precision_in_integers_and_doubles) {
+  expect_agreement(
+      is_thorough() ? 24 : 2, [](uint64_t seed) { return random_graph(seed, Arithmetic::exact); },
+      1e-12);
+}
+
+}  // namespace
+}  // namespace crosswarp::graph::test::random_gpu_graphs
