@@ -13,16 +13,6 @@ CROSSWARP_DEVICE Unbounded larger(Unbounded a, Unbounded b) {
   return (a.rough == b.rough ? static_cast<i64>(a.low - b.low) > 0 : a.rough > b.rough) ? a : b;
 }
 
-/// A result's accessor may have fewer axes than X.
-template <class Y, int N, int Axis, int R, class T>
-CROSSWARP_DEVICE void put_result(const Arguments& a, const Index (&at)[R],
-                                 const Vector<T, N>& values) {
-  Index own[Y::rank];
-  CROSSWARP_UNROLL
-  for (int axis = 0; axis < Y::rank; ++axis) own[axis] = at[axis + R - Y::rank];
-  Y::template put<N, N == 1 ? 0 : Axis + Y::rank - R>(a, own, values);
-}
-
 /// T is float, double, or Unbounded for INT64.
 template <ReductionMode Mode, class T, class Y>
 struct Reducer {
@@ -76,7 +66,7 @@ struct Reducer {
     Vector<decltype(result(states[0], 0)), N> results;
     CROSSWARP_UNROLL
     for (int k = 0; k < N; ++k) results[k] = result(states[k], terms);
-    put_result<Y, N, Axis>(a, at, results);
+    Y::template put<N, Axis>(a, at, results);
   }
 };
 
@@ -103,8 +93,8 @@ struct Moments {
       sums[k] = states[k][0];
       squares[k] = states[k][1];
     }
-    put_result<Sums, N, Axis>(a, at, sums);
-    put_result<Squares, N, Axis>(a, at, squares);
+    Sums::template put<N, Axis>(a, at, sums);
+    Squares::template put<N, Axis>(a, at, squares);
   }
 };
 

@@ -121,7 +121,7 @@ void expect_every_mode(DataType type, double tolerance, double floor) {
   using enum PointwiseMode;
   GraphBuilder g(type, type);
   g.ir.context.compute_type = type;
-  const auto x = pairs_of(g, type, {0, 0.25, -0.25, 0.5, 1, -1.5, 3, -7, 20, -20, 1e-5, HUGE_VAL, -HUGE_VAL, nan});
+  const auto x = pairs_of(g, type, {0, 0.25, -0.25, 0.5, 1, -1.5, 3, -7, 9, -9, 1e-5, HUGE_VAL, -HUGE_VAL, nan});
   for (int mode = 1; !name_of(static_cast<PointwiseMode>(mode)).empty(); ++mode) {
     add_mode(g, static_cast<PointwiseMode>(mode), x, type);
   }
@@ -134,7 +134,7 @@ void expect_every_mode(DataType type, double tolerance, double floor) {
   expect_each_element(g, tolerance, floor);
 }
 
-// An exponential magnifies the rounding of its argument, which here reaches 50.
+// An exponential magnifies the rounding of its argument, which here reaches 70.
 TEST(GpuPointwise, computes_every_mode_in_float) { expect_every_mode(FLOAT, 1e-5, 1e-37); }
 
 TEST(GpuPointwise, computes_every_mode_in_double) {

@@ -25,7 +25,7 @@ TEST(GpuReduction, stores_what_leads_up_to_it_and_runs_what_follows) {
 
 TEST(GpuReduction, splits_a_whole_tensor_among_blocks) {
   GraphBuilder g;
-  g.output(reduce(g, ReductionMode::ADD, g.fill_between(g.input({3, 3001}), 0, 1), {1}));
+  g.output(reduce(g, ReductionMode::ADD, g.fill_between(g.input({3, 3001}), 0, 1), {1, 1}));
   expect_agreement(g, {"splits"}, 1e-6);
 }
 
