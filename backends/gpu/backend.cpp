@@ -8,13 +8,6 @@
 
 namespace crosswarp::graph::gpu {
 
-[[gnu::weak]] void add_attention_engines(const Gpu& gpu, Engines& engines);
-[[gnu::weak]] void add_fused_api_engines(const Gpu& gpu, Engines& engines);
-[[gnu::weak]] void add_library_engines(const Gpu& gpu, Engines& engines);
-[[gnu::weak]] void add_product_engines(const Gpu& gpu, Engines& engines);
-[[gnu::weak]] void add_norm_engines(const Gpu& gpu, Engines& engines);
-[[gnu::weak]] void add_elementwise_engines(const Gpu& gpu, Engines& engines);
-
 namespace entry {
 namespace {
 
@@ -33,7 +26,7 @@ const Backend* backend_of(const Gpu& gpu) {
   Opened opened;
   for (const auto add : {add_attention_engines, add_fused_api_engines, add_library_engines,
                          add_product_engines, add_norm_engines, add_elementwise_engines}) {
-    if (add) add(gpu, opened.engines);
+    add(gpu, opened.engines);
   }
   opened.backend = {.device = gpu.describe(), .memory = &gpu};
   for (const auto& engine : opened.engines) opened.backend.engines.push_back(engine.get());

@@ -36,8 +36,8 @@ constexpr const char* emulated_module_id = "graph";
 /// cuDriverGetVersion, and 0 without a driver.
 Outcome<Compiler> nvrtc_compiler(const Target& target, int driver_version);
 
-/// It is looked for in `folder` first.
-Outcome<Compiler> hiprtc_compiler(const Target& target, const fs::path& folder);
+/// It is looked for in `folder` first. `rocm_major` is the runtime's, and 0 without one.
+Outcome<Compiler> hiprtc_compiler(const Target& target, const fs::path& folder, int rocm_major);
 
 /// The HIP compiler of `crosswarp toolchain path`.
 Outcome<Compiler> clang_compiler(const Target& target);

@@ -48,6 +48,7 @@
   X(cuFuncSetAttribute, (void*, int, int))
 
 #define CROSSWARP_HIP_FUNCTIONS(X)                                      \
+  X(hipRuntimeGetVersion, (int*))                                       \
   X(hipGetDevice, (int*))                                               \
   X(hipSetDevice, (int))                                                \
   X(hipGetDevicePropertiesR0600, (HipDeviceProperties*, int))           \

@@ -106,6 +106,15 @@ Outcome<> DriverGpu::launch(const Function& function, const Launch& shape,
   });
 }
 
+Outcome<> DriverGpu::lend(const std::function<void()>& work) const {
+  return while_current("making the GPU current", [&] {
+    return beside_captures(driver_, [&] {
+      work();
+      return 0;
+    });
+  });
+}
+
 Outcome<void*> DriverGpu::load(const std::string& image) const {
   // HIP may read the image again later, when it loads lazily.
   auto kept = std::make_unique<std::string>(image);

@@ -29,6 +29,9 @@ class DriverGpu : public CompilingGpu {
   Outcome<> launch(const Function& function, const Launch& shape,
                    std::span<const std::byte> argument, void* stream) const override;
 
+  /// Lets a vendor's library work on this GPU, where its allocations spoil no capture.
+  Outcome<> lend(const std::function<void()>& work) const;
+
  protected:
   /// Makes this GPU current on the calling thread, for as long as it lives.
   class Current {

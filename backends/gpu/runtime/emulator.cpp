@@ -82,6 +82,7 @@ class EmulatedGpu final : public HipGpu {
               Memcheck memcheck)
       : HipGpu(installation.api, device, std::move(facts), "emulated", std::move(compiler)),
         kernels_(*installation.kernels),
+        blas_(installation.parts.blas),
         memcheck_(memcheck) {}
 
   MemoryKind memory_kind() const override { return MemoryKind::host; }
@@ -112,6 +113,8 @@ class EmulatedGpu final : public HipGpu {
                    fmt::format("in the emulator, kernel {} failed: {}", shape.name, fault)};
   }
 
+  Outcome<vendor::Library> open_hipblaslt() const override { return vendor::open_directly(blas_); }
+
  private:
   Outcome<void*> load(const std::string& image) const override {
     // The engine finds the module that was last added under an id.
@@ -131,6 +134,7 @@ class EmulatedGpu final : public HipGpu {
   }
 
   const hip_cpu::LibraryKernels& kernels_;
+  fs::path blas_;
   Memcheck memcheck_;
 };
 

@@ -32,6 +32,9 @@ Outcome<Hip> start_runtime() {
   if (const Outcome<> started = api->check(api->device_count(&count), "starting HIP"); !started) {
     return declined(started.error().message + ": `crosswarp doctor` names the cause");
   }
+  int version = 0;
+  api->hipRuntimeGetVersion(&version);
+  api->major_version = version / 10'000'000;
   return count > 0 ? api : declined("HIP shows no GPU");
 }
 
@@ -54,9 +57,9 @@ Target target_of(const HipDeviceProperties& properties) {
 }
 
 /// A compiler that the user names wins over hipRTC.
-Outcome<Compiler> compiler_for(const Target& target, const fs::path& folder) {
+Outcome<Compiler> compiler_for(const Target& target, const Hip& api) {
   if (!environment_variable("CROSSWARP_HIPCXX").empty()) return clang_compiler(target);
-  Outcome<Compiler> library = hiprtc_compiler(target, folder);
+  Outcome<Compiler> library = hiprtc_compiler(target, api.folder, api.major_version);
   if (library) return library;
   Outcome<Compiler> program = clang_compiler(target);
   if (program) return program;
@@ -69,7 +72,7 @@ Outcome<std::unique_ptr<Gpu>> make_present(const Hip& api, int ordinal) {
       api.check(api.hipGetDevicePropertiesR0600(&properties, ordinal), "asking HIP about the GPU");
   if (!asked) return asked.error();
   Target target = target_of(properties);
-  Outcome<Compiler> compiler = compiler_for(target, api.folder);
+  Outcome<Compiler> compiler = compiler_for(target, api);
   if (!compiler) return compiler.error();
   return std::unique_ptr<Gpu>(std::make_unique<HipGpu>(
       api, ordinal, std::move(target), std::string(text_of(properties.name)), std::move(*compiler)));
@@ -91,13 +94,18 @@ Outcome<Hip> Hip::bind(const vendor::Library& library) {
 HipGpu::HipGpu(const Hip& api, int ordinal, Target target, std::string name, Compiler compiler)
     : DriverGpu(api, ordinal, std::move(target), std::move(name), std::move(compiler)), api_(api) {}
 
-HipPointerAttributes HipGpu::attributes_of(const void* address) const {
-  // Some releases fail on ordinary memory, and the program must not find that error later.
+int HipGpu::quietly(const std::function<int()>& call) const {
   const bool had_error = api_.hipPeekAtLastError() != 0;
+  const int status = call();
+  if (status != 0 && !had_error) api_.hipGetLastError();
+  return status;
+}
+
+HipPointerAttributes HipGpu::attributes_of(const void* address) const {
+  // Some releases fail on ordinary memory.
   HipPointerAttributes attributes{};
-  if (api_.hipPointerGetAttributes(&attributes, address) == 0) return attributes;
-  if (!had_error) api_.hipGetLastError();
-  return {};
+  const int status = quietly([&] { return api_.hipPointerGetAttributes(&attributes, address); });
+  return status == 0 ? attributes : HipPointerAttributes{};
 }
 
 bool HipGpu::can_reach(const void* address) const {
@@ -111,6 +119,19 @@ Outcome<> HipGpu::copy(void* to, const void* from, size_t bytes, void* stream) c
   return while_current("copying memory", [&] {
     return api_.hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, stream);
   });
+}
+
+Outcome<vendor::Library> HipGpu::open_hipblaslt() const {
+  return vendor::open_library({api_.major_version == 6 ? "libhipblaslt.so.0" : "libhipblaslt.so.1",
+                               "libhipblaslt.so"},
+                              api_.folder);
+}
+
+bool HipGpu::can_use_null_stream() const {
+  int status = not_capturing;
+  return static_cast<bool>(while_current("", [&] {
+    return quietly([&] { return api_.capture_status(nullptr, &status); });
+  }));
 }
 
 int HipGpu::enter(std::optional<int>& before) const {
@@ -136,7 +157,7 @@ Outcome<const Gpu*> open_hip(const std::optional<Target>& wanted) {
   if (!wanted) return api.error();
   return remembered(fmt::format("{} {}", wanted->arch, wanted->processors),
                     [&]() -> Outcome<std::unique_ptr<Gpu>> {
-                      Outcome<Compiler> compiler = rocm::compiler_for(*wanted, api ? api->folder : "");
+                      Outcome<Compiler> compiler = rocm::compiler_for(*wanted, api ? *api : Hip());
                       if (!compiler) return compiler.error();
                       return described_gpu(*wanted, std::move(*compiler));
                     });

@@ -122,10 +122,11 @@ Outcome<Compiler> nvrtc_compiler(const Target& target, int driver_version) {
                               sonames.front().ends_with("13") ? "" : "-cu12"));
 }
 
-Outcome<Compiler> hiprtc_compiler(const Target& target, const fs::path& folder) {
+Outcome<Compiler> hiprtc_compiler(const Target& target, const fs::path& folder, int rocm_major) {
   // PyTorch's copy has no version in its file's name.
-  const Outcome<vendor::Library> found =
-      vendor::open_library({"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so"}, folder);
+  std::vector<std::string> sonames{"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so"};
+  if (rocm_major != 0) sonames = {fmt::format("libhiprtc.so.{}", rocm_major), "libhiprtc.so"};
+  const Outcome<vendor::Library> found = vendor::open_library(sonames, folder);
   if (!found) return found.error();
   const vendor::Library& library = *found;
   if (library.find("crosswarp_built_for")) return declined("libhiprtc is the emulator's stand-in");

@@ -19,3 +19,14 @@ foreach(shard RANGE 1 ${shards})
   set_tests_properties(gpu_tests_${shard} PROPERTIES SKIP_RETURN_CODE 77
     ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index}")
 endforeach()
+
+# One file stands in for both vendors' drivers.
+add_library(stand_in_driver OBJECT stand_in/driver.cpp)
+target_compile_options(stand_in_driver PRIVATE -O0)
+foreach(library IN ITEMS cuda.so.1 amdhip64.so.6)
+  string(REGEX MATCH "^([a-z0-9]+)(.*)" _ ${library})
+  add_library(stand_in_${CMAKE_MATCH_1} SHARED $<TARGET_OBJECTS:stand_in_driver>)
+  set_target_properties(stand_in_${CMAKE_MATCH_1} PROPERTIES OUTPUT_NAME ${CMAKE_MATCH_1}
+    SUFFIX ${CMAKE_MATCH_2} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand_in)
+  add_dependencies(gpu_tests stand_in_${CMAKE_MATCH_1})
+endforeach()
