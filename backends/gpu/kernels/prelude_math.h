@@ -94,7 +94,7 @@ CROSSWARP_DEVICE constexpr T clamp(T value, T least, T most) {
 
 template <class T>
 CROSSWARP_DEVICE T sigmoid(T x) {
-  return fast_reciprocal(1 + exp(-x));
+  return fast_reciprocal(1 + fast_exp2(x * T(-log2_e)));
 }
 
 CROSSWARP_DEVICE u64 mix_bits(u64 bits) {

@@ -17,6 +17,20 @@ CROSSWARP_DEVICE Element round_up(double magnitude, double largest) {
   return bit_cast<Element>(static_cast<Code>(bit_cast<Code>(nearest) + 1));
 }
 
+/// Calls `visit` with the place and values of each run that `member` takes in the block at `first`.
+template <class P, class Visit>
+CROSSWARP_DEVICE void visit_block(const Arguments& a, const Position<P::rank>& first, Index length,
+                                  int member, Visit visit) {
+#pragma unroll P::unroll
+  for (Index round = 0; round < P::block_size; round += P::along * P::width) {
+    const Index start = round + member * P::width;
+    if (start >= P::block_size || start >= length) continue;
+    auto here = first;
+    here.at[P::axis] += start;
+    visit(here, convert<typename P::T>(P::X::template get<P::width, P::axis>(a, here.at)));
+  }
+}
+
 template <class P>
 CROSSWARP_DEVICE void quantize(const Arguments& a) {
   using T = typename P::T;
@@ -34,19 +48,9 @@ CROSSWARP_DEVICE void quantize(const Arguments& a) {
   CROSSWARP_UNROLL
   for (int axis = 0; axis < P::rank; ++axis) is_inside &= first.at[axis] < P::dim(axis);
   const Index length = is_inside ? P::dim(P::axis) - first.at[P::axis] : 0;
-  const auto for_each_run = [&](auto visit) {
-#pragma unroll P::unroll
-    for (Index round = 0; round < P::block_size; round += P::along * width) {
-      const Index start = round + member * width;
-      if (start >= P::block_size || start >= length) continue;
-      auto here = first;
-      here.at[P::axis] += start;
-      visit(here, convert<T>(P::X::template get<width, P::axis>(a, here.at)));
-    }
-  };
 
   T amax = 0;
-  for_each_run([&](const Position<P::rank>&, const Vector<T, width>& values) {
+  visit_block<P>(a, first, length, member, [&](const Position<P::rank>&, const Vector<T, width>& values) {
     CROSSWARP_UNROLL
     for (int k = 0; k < width; ++k) amax = larger(amax, fabs(values[k]));
   });
@@ -55,7 +59,7 @@ CROSSWARP_DEVICE void quantize(const Arguments& a) {
   const T divisor = value_of(scale) == 0 ? 1 : static_cast<T>(value_of(scale));
   const T reciprocal = 1 / divisor;
 
-  for_each_run([&](const Position<P::rank>& here, Vector<T, width> values) {
+  visit_block<P>(a, first, length, member, [&](const Position<P::rank>& here, Vector<T, width> values) {
     CROSSWARP_UNROLL
     for (int k = 0; k < width; ++k) {
       values[k] = is_same<ScaleElement, E8M0> ? values[k] * reciprocal : values[k] / divisor;
