@@ -59,22 +59,18 @@ struct Gemm {
     using MoverA = TileMover<P, P::tile_m, Left>;
     using MoverB = TileMover<P, P::tile_n, Right>;
     constexpr int stage_size = MoverA::elements + MoverB::elements;
-    constexpr int ahead = larger(P::stages - 1, 1);
+    constexpr int ahead = larger(MoverA::ahead, MoverB::ahead);
     static_assert(P::stages * stage_size * sizeof(T) <= P::shared_bytes);
     MoverA mover_a(left, first_m);
     MoverB mover_b(right, first_n);
     const auto tile_a = [](int stage) { return dynamic_shared<T>() + stage * stage_size; };
     const auto tile_b = [&](int stage) { return tile_a(stage) + MoverA::elements; };
 
-#pragma unroll 1
+    CROSSWARP_UNROLL
     for (int stage = 0; stage < ahead; ++stage) {
       const Index k = first_k + stage * P::tile_k;
-      if (k < end_k) {
-        mover_a.start(tile_a(stage), k, end_k);
-        mover_b.start(tile_b(stage), k, end_k);
-        mover_a.finish(tile_a(stage));
-        mover_b.finish(tile_b(stage));
-      }
+      if (stage < MoverA::ahead) mover_a.start(tile_a(stage), k, end_k);
+      if (stage < MoverB::ahead) mover_b.start(tile_b(stage), k, end_k);
       commit_copies();
     }
 
@@ -83,20 +79,15 @@ struct Gemm {
     int writing = P::stages - 1;
 #pragma unroll 1
     for (Index k = first_k; k < end_k; k += P::tile_k) {
-      const Index next_k = k + ahead * P::tile_k;
+      if (P::stages == 1) barrier();
+      mover_a.finish(tile_a(reading));
+      mover_b.finish(tile_b(reading));
       wait_for_copies<ahead - 1>();
       barrier();
-      if (next_k < end_k) {
-        mover_a.start(tile_a(writing), next_k, end_k);
-        mover_b.start(tile_b(writing), next_k, end_k);
-      }
+      mover_a.start(tile_a(writing), k + MoverA::ahead * P::tile_k, end_k);
+      mover_b.start(tile_b(writing), k + MoverB::ahead * P::tile_k, end_k);
       commit_copies();
       add_tile<MoverA, MoverB>(sums, tile_a(reading), tile_b(reading));
-      if (next_k < end_k) {
-        if (P::stages == 1) barrier();
-        mover_a.finish(tile_a(writing));
-        mover_b.finish(tile_b(writing));
-      }
       writing = reading;
       reading = reading + 1 >= P::stages ? 0 : reading + 1;
     }
@@ -134,8 +125,9 @@ struct Gemm {
         if (i / parts_m != pass) continue;
         CROSSWARP_UNROLL
         for (int j = 0; j < count_n; ++j) {
-          spread<ByColumns, pitch>(slab, sums.parts[i][j], 16 * group_m(i % parts_m),
-                                   16 * group_n(j));
+          spread<ByColumns, pitch>(slab, sums.parts[i][j],
+                                   own_row() + i % parts_m * 16 * P::waves_m,
+                                   own_column() + j * 16 * P::waves_n);
         }
       }
       barrier();
@@ -165,34 +157,39 @@ struct Gemm {
   }
 
  private:
-  static CROSSWARP_DEVICE int group_m(int part) {
-    return part * P::waves_m + static_cast<u32>(wave_id()) / P::waves_n % P::waves_m;
+  /// Where the wave's first part lies.
+  static CROSSWARP_DEVICE int own_row() {
+    return static_cast<u32>(wave_id()) / P::waves_n % P::waves_m * 16;
   }
-  static CROSSWARP_DEVICE int group_n(int part) {
-    return part * P::waves_n + static_cast<u32>(wave_id()) % P::waves_n;
-  }
+  static CROSSWARP_DEVICE int own_column() { return static_cast<u32>(wave_id()) % P::waves_n * 16; }
 
   template <class MoverA, class MoverB>
-  static CROSSWARP_DEVICE void add_tile(Sums& sums, const T* tile_a, const T* tile_b) {
+  static CROSSWARP_DEVICE void add_tile(Sums& sums, T* tile_a, T* tile_b) {
     if constexpr (M::uses_matrix_cores) {
       CROSSWARP_UNROLL
-      for (int k = 0; k < P::tile_k; k += M::depth)
+      for (int k = 0; k < P::tile_k; k += M::depth) {
         add_step<MoverA, MoverB>(sums, tile_a, tile_b, k);
+      }
     } else {
 #pragma unroll 1
-      for (int k = 0; k < P::tile_k; k += M::depth)
+      for (int k = 0; k < P::tile_k; k += M::depth) {
         add_step<MoverA, MoverB>(sums, tile_a, tile_b, k);
+      }
     }
   }
 
   template <class MoverA, class MoverB>
-  static CROSSWARP_DEVICE void add_step(Sums& sums, const T* tile_a, const T* tile_b, int k) {
+  static CROSSWARP_DEVICE void add_step(Sums& sums, T* tile_a, T* tile_b, int k) {
     typename M::A a[count_m];
     typename M::B b[count_n];
     CROSSWARP_UNROLL
-    for (int i = 0; i < count_m; ++i) a[i] = MoverA::read_a(tile_a, group_m(i), k);
+    for (int i = 0; i < count_m; ++i) {
+      a[i] = MoverA::read_a(tile_a, own_row(), i * 16 * P::waves_m, k);
+    }
     CROSSWARP_UNROLL
-    for (int j = 0; j < count_n; ++j) b[j] = MoverB::read_b(tile_b, group_n(j), k);
+    for (int j = 0; j < count_n; ++j) {
+      b[j] = MoverB::read_b(tile_b, own_column(), j * 16 * P::waves_n, k);
+    }
     CROSSWARP_UNROLL
     for (int j = 0; j < count_n; ++j) {
       CROSSWARP_UNROLL

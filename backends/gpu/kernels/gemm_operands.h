@@ -19,6 +19,40 @@ struct Spot {
   bool is_inside;
 };
 
+/// A run on its way from memory. To touch it is to wait for it, so it stays in whole registers.
+template <class T, int Run>
+struct InFlight {
+  static constexpr int bytes = sizeof(T) * Run;
+  using Piece = pieces::Piece<smaller(bytes, CROSSWARP_AMD ? 16 : 4)>;
+  using Register = Either<(bytes < 4), u32, Piece>;
+  static constexpr int count = bytes / sizeof(Piece);
+  Register registers[count];
+
+  static CROSSWARP_DEVICE InFlight of(const Vector<T, Run>& run) {
+    const auto parts = bit_cast<Vector<Piece, count>>(run);
+    InFlight flight;
+    CROSSWARP_UNROLL
+    for (int at = 0; at < count; ++at) flight.registers[at] = parts[at];
+    return flight;
+  }
+
+  /// With `Unpacks`, the compiler may not move the unpacking up to the load.
+  template <bool Unpacks>
+  CROSSWARP_DEVICE Vector<T, Run> land() {
+    Vector<Piece, count> parts;
+    CROSSWARP_UNROLL
+    for (int at = 0; at < count; ++at) {
+#if CROSSWARP_AMD
+      if constexpr (Unpacks) asm volatile("" : "+v"(registers[at]));
+#elif !defined(__clang__)
+      if constexpr (Unpacks) asm volatile("" : "+r"(registers[at]));
+#endif
+      parts[at] = static_cast<Piece>(registers[at]);
+    }
+    return bit_cast<Vector<T, Run>>(parts);
+  }
+};
+
 struct SameLine {
   CROSSWARP_DEVICE Index operator()(Index line) const { return line; }
 };
@@ -30,7 +64,8 @@ struct StoredOperand {
   template <class T>
   static constexpr bool holds_chunks_of = is_same<typename X::Element, T> && X::alignment >= 16 &&
                                           sizeof(T) * Run == 16 && Multiple % Run == 0;
-  using Fetched = Vector<typename X::Element, Run>;
+  using Element = typename X::Element;
+  using Fetched = InFlight<Element, Run>;
 
   const Arguments& a;
   Index lines;
@@ -39,13 +74,21 @@ struct StoredOperand {
 
   CROSSWARP_DEVICE Fetched fetch(Index line, Index k, bool is_inside) const {
     const Spot spot = locate(line, k);
-    // As words, the elements need no unpacking, which would wait for the load.
-    using Words = Either<sizeof(Fetched) % 4 == 0, Vector<u32, (sizeof(Fetched) + 3) / 4>, Fetched>;
-    Words words{};
-    if (is_inside && spot.is_inside) {
-      words = bit_cast<Words>(X::template load_at<Run, Multiple>(a, spot.offset));
+    Fetched fetched{};
+    if (is_inside && spot.is_inside) fetched = Fetched::of(read(spot.offset));
+    return fetched;
+  }
+
+  CROSSWARP_DEVICE Vector<Element, Run> read(Index offset) const {
+    if constexpr (CROSSWARP_AMD && sizeof(Index) == 4 && sizeof(Element) <= 4 &&
+                  !is_nibble<Element>) {
+      // AMD adds 32 bits of bytes to a scalar base, which saves a register for each address.
+      const u32 bytes = static_cast<u32>(offset) * u32{sizeof(Element)};
+      return load<Run, sizeof(Element)>(
+          reinterpret_cast<const Element*>(reinterpret_cast<const u8*>(X::data(a)) + bytes));
+    } else {
+      return X::template load_at<Run, Multiple>(a, offset);
     }
-    return bit_cast<Fetched>(words);
   }
 
   CROSSWARP_DEVICE void copy(void* to, Index line, Index k, bool is_inside) const {
@@ -70,14 +113,15 @@ struct ComputedOperand {
   static constexpr int run = Run;
   template <class>
   static constexpr bool holds_chunks_of = false;
-  using Fetched = Vector<T, Run>;
+  using Element = T;
+  using Fetched = InFlight<T, Run>;
 
   Index lines;
   Compute compute;
   Route route;
 
   CROSSWARP_DEVICE Fetched fetch(Index line, Index k, bool is_inside) const {
-    return is_inside ? compute(line, k) : Fetched{};
+    return is_inside ? Fetched::of(compute(line, k)) : Fetched{};
   }
 };
 
@@ -120,23 +164,34 @@ class TileMover {
 
  public:
   static constexpr int elements = Lines * P::tile_k;
+  /// How many tiles are on their way while one is multiplied.
+  static constexpr int ahead = is_async ? P::stages - 1 : 1;
 
   /// Lines past the end repeat the last ones; their sums are never stored.
   CROSSWARP_DEVICE TileMover(const Operand& operand, Index first_line) : operand_(operand) {
+    const u32 thread = static_cast<u32>(thread_id()) % threads;
+    row_ = thread / across % stacks * stack;
+    column_ = (thread / (across * stacks) * across + thread % across) * chunk;
+    // The scalar unit can then take this index apart.
+    if constexpr (is_crosswise && stacks >= lanes) column_ = uniform(column_);
+
+    const bool is_whole = operand.lines % Lines == 0 && first_line % Lines == 0;
     const Index last = operand.lines - (is_along_k ? 1 : Operand::run);
     CROSSWARP_UNROLL
     for (int turn = 0; turn < turns; ++turn) {
       CROSSWARP_UNROLL
       for (int run = 0; run < (is_along_k ? 1 : runs); ++run) {
-        const int line = is_along_k ? row(turn) : column(turn) + run * Operand::run;
-        lines_[turn][run] = operand.route(smaller<Index>(first_line + line, last));
+        const Index line =
+            first_line +
+            (is_along_k ? row_ + row_of(turn) : column_ + column_of(turn) + run * Operand::run);
+        lines_[turn][run] = operand.route(is_whole ? line : smaller(line, last));
       }
     }
   }
 
-  /// Starts to move the tile at `first_k`. Nothing may be reading `tile` if it has a second stage.
+  /// Starts to move the tile at `first_k`, if there is one: by copies to `tile`, or to registers.
   CROSSWARP_DEVICE void start(T* tile, Index first_k, Index end_k) {
-    if (is_idle()) return;
+    if (first_k >= end_k || is_idle()) return;
     CROSSWARP_UNROLL
     for (int turn = 0; turn < turns; ++turn) {
       CROSSWARP_UNROLL
@@ -144,11 +199,12 @@ class TileMover {
         CROSSWARP_UNROLL
         for (int run = 0; run < runs; ++run) {
           const Index line = lines_[turn][is_along_k ? 0 : run];
-          const Index k =
-              first_k + (is_along_k ? column(turn) + run * Operand::run : row(turn) + level);
+          const Index k = first_k + (is_along_k ? column_ + column_of(turn) + run * Operand::run
+                                                : row_ + row_of(turn) + level);
           const bool is_inside = P::has_whole_depth || k < end_k;
           if constexpr (is_async) {
-            operand_.copy(tile + offset(row(turn), column(turn)), line, k, is_inside);
+            operand_.copy(address(tile, row_, column_, row_of(turn), column_of(turn)), line, k,
+                          is_inside);
           } else {
             fetched_[turn][level][run] = operand_.fetch(line, k, is_inside);
           }
@@ -157,80 +213,96 @@ class TileMover {
     }
   }
 
-  CROSSWARP_DEVICE void finish(T* tile) const {
+  /// Writes what is in registers.
+  CROSSWARP_DEVICE void finish(T* tile) {
     if (is_async || is_idle()) return;
+    constexpr bool unpacks =
+        transposes || sizeof(T) * Operand::run < 4 || !is_same<typename Operand::Element, T>;
     CROSSWARP_UNROLL
     for (int turn = 0; turn < turns; ++turn) {
+      Vector<T, chunk> chunks[stack];
+      CROSSWARP_UNROLL
+      for (int level = 0; level < stack; ++level) {
+        Vector<Vector<T, Operand::run>, runs> parts;
+        CROSSWARP_UNROLL
+        for (int run = 0; run < runs; ++run) {
+          parts[run] = convert<T>(fetched_[turn][level][run].template land<unpacks>());
+        }
+        chunks[level] = bit_cast<Vector<T, chunk>>(parts);
+      }
       if constexpr (transposes) {
         CROSSWARP_UNROLL
         for (int line = 0; line < chunk; ++line) {
           Vector<T, stack> piece;
           CROSSWARP_UNROLL
-          for (int level = 0; level < stack; ++level) {
-            piece[level] =
-                convert<T>(fetched_[turn][level][line / Operand::run][line % Operand::run]);
-          }
-          store(tile + offset(column(turn) + line, row(turn)), piece);
+          for (int level = 0; level < stack; ++level) piece[level] = chunks[level][line];
+          store(address(tile, column_, row_, column_of(turn) + line, row_of(turn)), piece);
         }
       } else {
-        Vector<Vector<T, Operand::run>, runs> whole;
-        CROSSWARP_UNROLL
-        for (int run = 0; run < runs; ++run) whole[run] = convert<T>(fetched_[turn][0][run]);
-        store(tile + offset(row(turn), column(turn)), bit_cast<Vector<T, chunk>>(whole));
+        store(address(tile, row_, column_, row_of(turn), column_of(turn)), chunks[0]);
       }
     }
   }
 
-  /// The fragments of the 16 lines from `16 * group`.
-  static CROSSWARP_DEVICE typename M::A read_a(const T* tile, int group, int k) {
+  /// The fragments of the 16 lines from `own_line + line`, where only the first varies by wave.
+  static CROSSWARP_DEVICE typename M::A read_a(T* tile, int own_line, int line, int k) {
     if constexpr (is_stored_by_k) {
-      return M::read_a_transposed(Window{tile, k, 16 * group}, lane_id());
+      return M::read_a_transposed(Window{tile, 0, own_line, k, line}, lane_id());
     } else {
-      return M::read_a(Window{tile, 16 * group, k}, lane_id());
+      return M::read_a(Window{tile, own_line, 0, line, k}, lane_id());
     }
   }
-  static CROSSWARP_DEVICE typename M::B read_b(const T* tile, int group, int k) {
+  static CROSSWARP_DEVICE typename M::B read_b(T* tile, int own_line, int line, int k) {
     if constexpr (is_stored_by_k) {
-      return M::read_b_transposed(Window{tile, k, 16 * group}, lane_id());
+      return M::read_b_transposed(Window{tile, 0, own_line, k, line}, lane_id());
     } else {
-      return M::read_b(Window{tile, 16 * group, k}, lane_id());
+      return M::read_b(Window{tile, own_line, 0, line, k}, lane_id());
     }
   }
 
  private:
-  /// Of an element in shared memory. `base` is a multiple of 16 rows, kept apart so that the
-  /// compiler sees it as a plain displacement.
-  static CROSSWARP_DEVICE int offset(u32 row, u32 column, u32 base = 0) {
-    constexpr u32 width = is_stored_by_k ? Lines : P::tile_k;
-    constexpr u32 keys = smaller<u32>(width / chunk, 8);
+  static constexpr u32 row_bytes = sizeof(T) * (is_stored_by_k ? Lines : P::tile_k);
+
+  static CROSSWARP_DEVICE u32 byte_in_row(u32 row, u32 column) {
+    constexpr u32 keys = smaller<u32>(row_bytes / 16, 8);
     // Neighbouring threads that transpose write rows that are a chunk apart.
-    const u32 key = row / (8 / keys) ^ (transposes ? (base + row) / 8 : 0);
-    return static_cast<int>(base * width + row * width + (column ^ key % keys * chunk));
+    const u32 key = row / (8 / keys) ^ (transposes ? row / 8 : 0);
+    return column * u32{sizeof(T)} ^ key % keys * 16;
+  }
+
+  /// Of the element at a thread's own place plus a constant one, with which it shares no bits. The
+  /// permutation is linear in those bits, so one register serves all of a thread's addresses.
+  static CROSSWARP_DEVICE T* address(T* tile, u32 own_row, u32 own_column, u32 row, u32 column) {
+    const u32 own = own_row * row_bytes | byte_in_row(own_row, own_column);
+    return reinterpret_cast<T*>(reinterpret_cast<u8*>(tile) + (own ^ byte_in_row(row, column)) +
+                                row * row_bytes);
   }
 
   struct Window {
-    const T* tile;
+    T* tile;
+    int own_row;
+    int own_column;
     int first_row;
     int first_column;
     CROSSWARP_DEVICE const T* operator()(int row, int column) const {
-      return tile + offset(row, first_column + column, first_row);
+      return address(tile, own_row + row, own_column + column, first_row, first_column);
     }
   };
 
   static CROSSWARP_DEVICE bool is_idle() {
     return stacks * row_chunks < threads && thread_id() >= stacks * row_chunks;
   }
-  static CROSSWARP_DEVICE int row(int turn) {
-    const u32 thread = static_cast<u32>(thread_id()) % threads;
-    return (thread / across % stacks + turn * (threads / across) % stacks) * stack;
+  /// These add to the thread's own row and column.
+  static CROSSWARP_DEVICE constexpr int row_of(int turn) {
+    return turn * (threads / across) % stacks * stack;
   }
-  static CROSSWARP_DEVICE int column(int turn) {
-    const u32 thread = static_cast<u32>(thread_id()) % threads;
-    const int band = thread / (across * stacks) + turn * threads / (across * stacks);
-    return (band * across + thread % across) * chunk;
+  static CROSSWARP_DEVICE constexpr int column_of(int turn) {
+    return turn * threads / (across * stacks) * across * chunk;
   }
 
   const Operand& operand_;
+  int row_;
+  int column_;
   Index lines_[turns][is_along_k ? 1 : runs];
   typename Operand::Fetched fetched_[turns][stack][runs];
 };

@@ -97,26 +97,32 @@ void split(const GemmShape& shape, int64_t splits, Tiling& tiling) {
   tiling.splits = shape.may_split ? divide_up(steps, divide_up(steps, splits)) : 1;
 }
 
+int64_t tiles_of(const GemmShape& shape, const Tiling& tiling) {
+  return shape.batches * divide_up(shape.m, tiling.m) * divide_up(shape.n, tiling.n);
+}
+
 /// A rough count of a processor's cycles. Only the order that it gives to tilings matters.
 double cycles(const Target& target, const GemmShape& shape, const Tiling& tiling) {
   constexpr double bytes_per_cycle = 64;
+  constexpr double memory_bytes_per_cycle = 12;
   constexpr double latency = 400;
   constexpr double launch = 5000;
   const double products_per_cycle = is_fast(target, shape.type) ? 1024 : 64;
   const auto real = [](int64_t count) { return static_cast<double>(count); };
 
-  const int64_t blocks =
-      shape.batches * divide_up(shape.m, tiling.m) * divide_up(shape.n, tiling.n) * tiling.splits;
-  const double rounds = real(divide_up(blocks, target.processors));
+  const double rounds = real(divide_up(tiles_of(shape, tiling) * tiling.splits, target.processors));
   const double step =
       real(tiling.m * tiling.n * tiling.k) / products_per_cycle +
       real((tiling.m + tiling.n) * tiling.k * bytes_of(shape.type)) / bytes_per_cycle;
   const double steps = real(divide_up(divide_up(shape.k, tiling.k), tiling.splits));
+  // Each partial sum is written, and read again.
+  const double parts = real(shape.batches * tiling.splits) * real(shape.m) * real(shape.n) * 8 /
+                       (memory_bytes_per_cycle * target.processors);
   const double results = rounds * real(tiling.m * tiling.n) * 8 / bytes_per_cycle;
   // Waits count by the depth, lest a tile seem better only for being deeper.
   const double waits = latency * real(tiling.k * bytes_of(shape.type)) / 128;
   return steps * (rounds * step + waits) + results +
-         (tiling.splits > 1 ? launch + 2 * results + 50 * real(tiling.splits) : 0);
+         (tiling.splits > 1 ? launch + parts + 50 * real(tiling.splits) : 0);
 }
 
 /// For each height and width that the choices allow, the best count of splits. The best is first.
@@ -140,7 +146,9 @@ std::vector<Tiling> ranked(const Target& target, const GemmShape& shape,
       };
       if (std::ranges::any_of(all, is_same)) continue;
       split(shape, choice_or(choices, KnobType::SPLIT_K_SLC, 1), best);
-      for (int64_t splits = 2; splits <= most_splits && !choices.contains(KnobType::SPLIT_K_SLC);
+      const bool seeks_splits =
+          !choices.contains(KnobType::SPLIT_K_SLC) && tiles_of(shape, best) < target.processors;
+      for (int64_t splits = 2; seeks_splits && splits <= most_splits;
            splits += divide_up(splits, 4)) {
         Tiling other = best;
         split(shape, splits, other);
