@@ -38,6 +38,11 @@ std::optional<int64_t> view_offset_of(const Node& node) {
   return offset + span_bytes(y) <= span_bytes(x) ? std::optional(offset) : std::nullopt;
 }
 
+bool writes_by_value(const Node* node) {
+  return std::ranges::any_of(node->outputs,
+                             [](const auto& port) { return port.second->is_pass_by_value; });
+}
+
 class Scheduler final : public Partition {
  public:
   Scheduler(const Program& program, bool fuses)
@@ -197,6 +202,9 @@ Schedule make_schedule(const Program& program, const Backend* backend, const Rec
           is_barred ? declined("this plan leaves it out") : engine->claim(scheduler, node);
       if (claim && !scheduler.can_fuse(claim->nodes)) {
         claim = declined("the nodes that it would fuse cannot run as one step of this plan");
+      }
+      if (claim && backend->memory && std::ranges::any_of(claim->nodes, writes_by_value)) {
+        claim = declined("a result is pass-by-value, which a device cannot write: clear that flag");
       }
       if (!claim) {
         refusals.push_back({engine, &node, claim.error().message});

@@ -212,6 +212,14 @@ TEST(GpuPointwise, reads_an_array_that_is_passed_by_value) {
   expect_agreement(g, {"pointwise"});
 }
 
+TEST(GpuPointwise, refuses_to_write_a_result_that_is_passed_by_value) {
+  GraphBuilder g;
+  g.output(g.pointwise(PointwiseMode::NEG, {g.input({1})}))->is_pass_by_value = true;
+  const Outcome<Results> results = g.run("emulator");
+  ASSERT_FALSE(results);
+  EXPECT_NE(results.error().message.find("a result is pass-by-value"), std::string::npos);
+}
+
 /// Negates floats in the caller's own memory.
 void negate(const Dims& dims, const Dims& strides, float* from, float* to) {
   using enum PointwiseMode;
