@@ -1,9 +1,9 @@
 """Train a tiny random GPT-2 with llm.c's CUDA trainers in the emulator, and with its CPU trainer.
 
-    bench/llm_c_losses.py LLM_C_FOLDER CPU_TRAINER... [--wave 32] [--library-headers DIR]
+    bench/llm_c_losses.py LLM_C_FOLDER CPU_TRAINER... [--wave 32] [--trainers NAME...]
 
 CPU_TRAINER is the command that runs llm.c's train_gpt2.c, which you build yourself. The exit status
-is 1 if a loss is out of tolerance.
+is 1 if a loss is out of tolerance. The trainer with cuDNN is also compared with the one without.
 """
 
 import argparse
@@ -35,6 +35,7 @@ class Trainer:
     flags: list[str]
     absolute_tolerance: float = 0.0
     relative_tolerance: float = 0.0
+    uses_cudnn: bool = False
 
 
 TRAINERS = [
@@ -43,7 +44,12 @@ TRAINERS = [
     Trainer(
         "bf16, fused GELU", "train_gpt2.cu", ["-x", str(STEPS), "-ge", "2"], relative_tolerance=0.02
     ),
+    Trainer(
+        "bf16, cuDNN", "train_gpt2.cu", ["-x", str(STEPS)], relative_tolerance=0.02, uses_cudnn=True
+    ),
 ]
+# Two bf16 trainers differ only in how attention rounds, and the loss falls by 9% in all.
+CUDNN_TOLERANCE = 0.001
 
 
 def header(*fields: int) -> bytes:
@@ -116,7 +122,13 @@ def main() -> int:
     parser.add_argument("--wave", default="64")
     parser.add_argument("--library-headers", type=Path)
     parser.add_argument("--seed", type=int, default=1)
+    names = [trainer.name for trainer in TRAINERS]
+    parser.add_argument("--trainers", nargs="+", choices=names, default=names, metavar="NAME")
+    parser.add_argument(
+        "--cudnn-program", type=Path, help="run this emulated build of the trainer with cuDNN"
+    )
     options = parser.parse_args()
+    trainers = [trainer for trainer in TRAINERS if trainer.name in options.trainers]
     program = shutil.which(options.cpu_trainer[0])
     if program is None:
         parser.error(f"{options.cpu_trainer[0]} is not an executable")
@@ -130,16 +142,21 @@ def main() -> int:
         command = [str(Path(program).absolute()), *options.cpu_trainer[1:]]
         expected = losses_of(command, folder, to_the_end=False)
         columns = []
-        for trainer in TRAINERS:
-            source = str(options.llm_c.resolve() / trainer.source)
-            command = [*run, source, "--", *COMMON_FLAGS, *trainer.flags]
+        for trainer in trainers:
+            command = [*run, str(options.llm_c.resolve() / trainer.source)]
+            if trainer.uses_cudnn:
+                command += [str(options.llm_c.resolve() / "llmc/cudnn_att.cpp"), "-DENABLE_CUDNN"]
+            command.append("--")
+            if trainer.uses_cudnn and options.cudnn_program:
+                command = [str(options.cudnn_program.resolve())]
+            command += [*COMMON_FLAGS, *trainer.flags]
             columns.append(losses_of(command, folder, to_the_end=True))
 
-    print("step" + "".join(f"{name:>18}" for name in ["CPU", *(t.name for t in TRAINERS)]))
+    print("step" + "".join(f"{name:>18}" for name in ["CPU", *(t.name for t in trainers)]))
     for step, row in enumerate(zip(expected, *columns, strict=True), 1):
         print(f"{step:4}" + "".join(f"{loss:18.6f}" for loss in row))
     all_match = True
-    for trainer, losses in zip(TRAINERS, columns, strict=True):
+    for trainer, losses in zip(trainers, columns, strict=True):
         errors = [(abs(loss - cpu), cpu) for loss, cpu in zip(losses, expected, strict=True)]
         matches = all(
             error <= trainer.absolute_tolerance + trainer.relative_tolerance * cpu
@@ -150,6 +167,12 @@ def main() -> int:
         share = max(error / cpu for error, cpu in errors)
         verdict = "within" if matches else "OUT OF"
         print(f"{trainer.name}: at most {largest:.1e} or {share:.3%} off, {verdict} tolerance")
+    by_name = {trainer.name: losses for trainer, losses in zip(trainers, columns, strict=True)}
+    if {"bf16", "bf16, cuDNN"} <= by_name.keys():
+        pairs = zip(by_name["bf16, cuDNN"], by_name["bf16"], strict=True)
+        share = max(abs(loss - plain) / plain for loss, plain in pairs)
+        all_match &= share <= CUDNN_TOLERANCE
+        print(f"with cuDNN: at most {share:.3%} off the same trainer without")
     return 0 if all_match else 1
 
 

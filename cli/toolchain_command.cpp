@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "terminal.h"
 #include "toolchain/install.h"
+#include "toolchain/own_libraries.h"
 
 namespace crosswarp::cli {
 namespace {
@@ -27,6 +28,13 @@ int print_path(const Result<Toolchain>& toolchain) {
   const Result<fs::path> driver = hip_driver(*toolchain);
   if (!driver) return fail(driver.error());
   print_result(driver->native() + "\n");
+  return exit_done;
+}
+
+int print_graph_library() {
+  const Result<fs::path> library = find_graph_library();
+  if (!library) return fail(library.error());
+  print_result(library->native() + "\n");
   return exit_done;
 }
 
@@ -55,6 +63,8 @@ void add_toolchain_command(CLI::App& app, int& status) {
 
   command->add_subcommand("path", "Print an executable that compiles any source file as HIP")
       ->callback([&status] { status = print_path(find_toolchain()); });
+  command->add_subcommand("graph-library", "Print the library that ported cuDNN code links")
+      ->callback([&status] { status = print_graph_library(); });
 
   const auto arguments = std::make_shared<InstallArguments>();
   CLI::App* installer =

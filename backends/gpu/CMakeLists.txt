@@ -1,9 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 # This alone of src/emulate, whose library would bring all of the port with it.
 set(installation ${PROJECT_SOURCE_DIR}/src/emulate/installation.cpp)
-get_source_file_property(layout ${installation} DIRECTORY ${PROJECT_SOURCE_DIR}/src/emulate
-  COMPILE_DEFINITIONS)
-set_source_files_properties(${installation} PROPERTIES COMPILE_DEFINITIONS ${layout})
 add_library(crosswarp_backend_gpu MODULE ${sources} ${installation})
 target_include_directories(crosswarp_backend_gpu PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(crosswarp_backend_gpu PRIVATE

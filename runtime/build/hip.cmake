@@ -15,6 +15,9 @@ get_property(crosswarp_roots GLOBAL PROPERTY CROSSWARP_ROOTS)
 if(NOT crosswarp_root IN_LIST crosswarp_roots)
   set_property(GLOBAL APPEND PROPERTY CROSSWARP_ROOTS "${crosswarp_root}")
 endif()
+if(NOT CMAKE_SCRIPT_MODE_FILE)
+  include("${CMAKE_CURRENT_LIST_DIR}/cudnn.cmake" OPTIONAL)
+endif()
 if(crosswarp_roots)
   return()
 endif()
@@ -237,6 +240,13 @@ function(crosswarp_choose_linker target)
   if("HIP" IN_LIST languages)
     set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES amdhip64)
   endif()
+  # A project may have found NVIDIA's cuDNN after all, or link none because it loads that later.
+  if(EXISTS "${CROSSWARP_GRAPH_LIBRARY}")
+    cmake_path(GET CROSSWARP_GRAPH_LIBRARY PARENT_PATH folder)
+    target_link_directories(${target} PRIVATE "${folder}")
+    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES
+      -Wl,--push-state,--as-needed,-lcrosswarp_graph,--pop-state)
+  endif()
 endfunction()
 
 function(crosswarp_finish_targets)
@@ -260,6 +270,9 @@ function(crosswarp_finish_targets)
       list(APPEND linked ${target})
     endif()
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX,HIP>:${includes}>")
+    # Unlike CUDA, HIP marks every status as one that must be read, which -Werror would enforce.
+    target_compile_options(${target} PRIVATE
+      "$<$<COMPILE_LANGUAGE:CXX,HIP>:-Wno-error=unused-result;-Wno-error=unused-value>")
     target_compile_definitions(${target} PRIVATE __HIP_PLATFORM_AMD__=1)
 
     get_property(directory TARGET ${target} PROPERTY SOURCE_DIR)

@@ -65,7 +65,7 @@ CROSSWARP_EMPTY_OBJECT = $(HIPCC) -fPIC -x c -c /dev/null
 # Answers for Makefiles that ask about CUDA: the versions that the ported sources assume.
 CROSSWARP_CAPABILITY = @CAPABILITY@
 CROSSWARP_CUDA_RELEASE = echo "Cuda compilation tools, release @CUDA@, V@CUDA@.0"
-endif
+@CUDNN@endif
 
 # The Makefile that includes this one may look for its own name at the end of the list.
 MAKEFILE_LIST := $(filter-out %crosswarp/hip.mk,$(MAKEFILE_LIST))

@@ -3,34 +3,15 @@
 
 #include <cudnn.h>
 
-#include "cudnn_frontend/cudnn_functions.h"
-#include "cudnn_frontend/graph.h"
-#include "cudnn_frontend/score_modifiers.h"
-#include "cudnn_frontend_version.h"
+#include "cudnn_frontend/api.h"
 
-// Clients count on getting these through NVIDIA's header.
-#include <algorithm>
-#include <cassert>
-#include <climits>
-#include <cmath>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
-#include <iomanip>
-#include <iostream>
-#include <limits>
-#include <map>
-#include <numeric>
-#include <set>
-#include <sstream>
-#include <stdexcept>
-#include <tuple>
-#include <unordered_set>
-#if __has_include(<cuda_bf16.h>) && __has_include(<cuda_fp16.h>)
+// Clients count on getting the 16-bit types through NVIDIA's header.
+#if defined(__HIP__) || defined(__HIP_PLATFORM_AMD__)
+#include <hip/hip_fp16.h>
+#ifdef __HIP__  // In ROCm 6.2, two units of a host compiler cannot both include it.
+#include <hip/hip_bf16.h>
+#endif
+#elif __has_include(<cuda_bf16.h>) && __has_include(<cuda_fp16.h>)
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #endif
-
-namespace crosswarp::cudnn::detail {
-inline size_t get_compiled_version() { return CUDNN_VERSION; }
-}  // namespace crosswarp::cudnn::detail

@@ -14,6 +14,8 @@ set_source_files_properties(version.cpp PROPERTIES
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/data/*.tsv ${PROJECT_SOURCE_DIR}/runtime/compat/*.h
   ${PROJECT_SOURCE_DIR}/runtime/build/* ${PROJECT_SOURCE_DIR}/runtime/toolkit/*
+  ${PROJECT_SOURCE_DIR}/runtime/cudnn/*.h ${PROJECT_SOURCE_DIR}/runtime/cudnn_ported/*.h
+  ${PROJECT_SOURCE_DIR}/include/crosswarp/graph/*.h ${PROJECT_SOURCE_DIR}/include/crosswarp/result.h
   ${PROJECT_SOURCE_DIR}/cli/completions/*)
 list(FILTER embedded EXCLUDE REGEX "data/(name_exceptions|support/)")
 crosswarp_embed(crosswarp_base ${embedded})

@@ -9,6 +9,8 @@
 #include "emulate/steps.h"
 #include "hip_cpu/api/fields.h"
 #include "hip_cpu/api/protocol.h"
+#include "toolchain/cuda_libraries.h"
+#include "toolchain/own_libraries.h"
 
 namespace crosswarp {
 namespace {
@@ -217,6 +219,11 @@ Result<Built> Builder::link(const std::vector<Built>& objects) {
          {emulator_.runtime, "-Xlinker", "-rpath", "-Xlinker", emulator_.runtime.parent_path()});
   append(command, {"-Wl,--as-needed", emulator_.blas, "-Wl,--no-as-needed"});
   if (has_openmp_) command.emplace_back("-fopenmp");
+  if (sources_.uses_cudnn) {
+    const Result<fs::path> graph = find_graph_library();
+    if (!graph) return graph.error();
+    append(command, {*graph, "-Xlinker", "-rpath", "-Xlinker", graph->parent_path()});
+  }
   uint64_t identity = facts_.identity;
   for (const fs::path& given : options_.library_folders) {
     const fs::path folder = real_path(given);
@@ -231,7 +238,9 @@ Result<Built> Builder::link(const std::vector<Built>& objects) {
         name, {"cuda", "cudart", "cudart_static", "cudadevrt", "amdhip64", "nvrtc", "hiprtc",
                "cublas", "cublas_static", "cublasLt", "cublasLt_static", "hipblas", "hipblaslt",
                "nvToolsExt", "curand", "curand_static", "hiprand"});
-    if (!is_stood_in) command.push_back("-l" + name);
+    const CudaLibrary* nvidias = find_cuda_library(name);
+    if (!is_stood_in && (nvidias == nullptr || !nvidias->is_cudnn()))
+      command.push_back("-l" + name);
   }
   const Result<Product> program = cache_.derive(command, identity, ".program");
   if (!program) return program.error();

@@ -1,6 +1,7 @@
 #include "emulate/installation.h"
 
 #include "base/process.h"
+#include "toolchain/own_libraries.h"
 
 namespace crosswarp {
 
@@ -12,8 +13,7 @@ Result<Emulator> find_emulator() {
                  "install LLVM 19's development files (llvm-19-dev), and build or `pip install` "
                  "crosswarp again"};
   }
-  for (const char* relative : {CROSSWARP_LIBRARY_FOLDER, "../lib"}) {
-    const fs::path libraries = (programs / relative).lexically_normal();
+  for (const fs::path& libraries : own_library_folders()) {
     const fs::path runtime = libraries / "libcrosswarp_hip_cpu.so";
     std::error_code ignored;
     if (fs::exists(runtime, ignored)) {

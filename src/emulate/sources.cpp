@@ -87,6 +87,7 @@ Result<> port_units(const RunOptions& options, const std::vector<fs::path>& fold
   Result<PortReport> report = port(porting);
   if (!report) return report.error();
   sources.findings = std::move(report->findings);
+  sources.uses_cudnn = std::ranges::count(report->compat_headers, "crosswarp/cudnn.h") != 0;
   for (const FileReport& file : report->files) {
     if (Result<> done = inspect_ported(porting.output / file.path, sources); !done) return done;
   }

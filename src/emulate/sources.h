@@ -23,6 +23,7 @@ struct Sources {
   std::vector<Unit> units;
   bool uses_openmp = false;
   bool compiles_code = false;  ///< Through the port of NVRTC.
+  bool uses_cudnn = false;
   bool loads_modules = false;
   bool tests_for_assertion = false;  ///< It compares an error with that of a failed assert.
   std::vector<Finding> findings;     ///< Their files are relative to "/".

@@ -8,6 +8,7 @@
 
 #include "base/resources.h"
 #include "base/text.h"
+#include "port/cudnn/headers.h"
 #include "port/names.h"
 
 namespace crosswarp {
@@ -139,6 +140,7 @@ std::map<std::string, std::string> cuda_headers() {
       if (path.starts_with(folder)) files.emplace(path.substr(folder.size()), bytes);
     }
   }
+  for (const auto& [name, text] : cudnn_headers()) files.emplace("crosswarp/" + name, text);
   const NameHeaders names;
   names.add_to(files);
   for_each_row(resource("data/headers.tsv"), [&](Row row) {

@@ -12,7 +12,9 @@
 #include "env/cuda_headers.h"
 #include "env/host_compilers.h"
 #include "port/branches.h"
+#include "port/cudnn/headers.h"
 #include "toolchain/cuda_libraries.h"
+#include "toolchain/own_libraries.h"
 #include "toolchain/toolchain.h"
 #include "toolchain/words.h"
 
@@ -26,6 +28,8 @@ using ToolkitFiles = std::map<std::string, std::string>;
 
 /// An empty script links nothing, so a program builds unless it calls the library.
 std::string linker_script(const CudaLibrary& library, const RocmSide& rocm) {
+  if (const Result<fs::path> graph = library.is_cudnn() ? find_graph_library() : Error{})
+    return fmt::format("INPUT(AS_NEEDED(\"{}\"))\n", graph->native());
   const fs::path twin = rocm.root / "lib" / fmt::format("lib{}.so", library.amd);
   std::error_code ignored;
   if (library.amd.empty() || !fs::exists(twin, ignored)) return "/* Nothing to link. */\n";
@@ -46,10 +50,30 @@ void add_libraries(const RocmSide& rocm, ToolkitFiles& files) {
   }
 }
 
+/// Builds look for cuDNN inside the toolkit, and in a folder of its own.
+void add_cudnn(ToolkitFiles& files) {
+  for (auto& [path, text] : stand_in_cudnn()) {
+    if (const auto with_names = files.find(path); with_names != files.end())
+      text = with_names->second.insert(0, text.substr(0, text.rfind("#include")));
+    files["cudnn/" + path] = std::move(text);
+  }
+}
+
+void add_cudnn_links(std::map<std::string, fs::path>& links) {
+  const Result<fs::path> graph = find_graph_library();
+  if (!graph) return;
+  for (const std::string_view name : find_cuda_library("cudnn")->names)
+    links.emplace(fmt::format("cudnn/lib/lib{}.so", name), *graph);
+  // CMake puts this folder on a program's run path, where the loader looks for the soname.
+  for (fs::path name = real_path(*graph).filename(); name.has_extension(); name = name.stem())
+    links.emplace("cudnn/lib" / name, *graph);
+}
+
 ToolkitFiles toolkit_files(const CudaSide& side) {
   ToolkitFiles files;
   for (auto& [path, text] : cuda_headers()) files["include/" + path] = std::move(text);
   add_libraries(side.rocm, files);
+  add_cudnn(files);
   files["bin/nvcc"] = side.script_for({"nvcc"});
   files["version.txt"] = fmt::format("CUDA Version {}.0\n", cuda_release());
   files["version.json"] = fmt::format(
@@ -65,6 +89,7 @@ std::map<std::string, fs::path> toolkit_links(const CudaSide& side, const Toolch
                                         {"lib64/stubs", "."},
                                         {"targets/x86_64-linux/include", "../../include"},
                                         {"targets/x86_64-linux/lib", "../../lib64"}};
+  add_cudnn_links(links);
   // Where CUDA 13 keeps them.
   for (const std::string folder : {"cub", "cuda", "nv"}) {
     links.emplace("include/cccl/" + folder, "../" + folder);
@@ -131,6 +156,19 @@ void add_word(Variables& variables, const char* name, std::string_view word, cha
                 old.empty() ? std::string(word) : fmt::format("{}{}{}", old, separator, word));
 }
 
+void point_at_cudnn(const fs::path& root, Variables& variables) {
+  variables.prepend("CMAKE_PREFIX_PATH", root);
+  // No build needs these, but one that is set must not lead to NVIDIA's.
+  const auto change = [&](std::initializer_list<const char*> names, const fs::path& folder) {
+    for (const char* name : names) {
+      if (!environment_variable(name).empty()) variables.set(name, folder);
+    }
+  };
+  change({"CUDNN_DIR", "CUDNN_HOME", "CUDNN_PATH", "CUDNN_ROOT", "CUDNN_ROOT_DIR"}, root);
+  change({"CUDNN_INCLUDE_DIR", "CUDNN_INCLUDE_PATH"}, root / "include");
+  change({"CUDNN_LIB_DIR", "CUDNN_LIBRARY_PATH"}, root / "lib");
+}
+
 }  // namespace
 
 std::string cuda_release() {
@@ -170,7 +208,8 @@ Result<CudaSide> cuda_side(const BuildTargets& targets) {
   Result<RocmSide> rocm = rocm_side(targets);
   if (!rocm) return rocm.error();
   CudaSide side{{}, targets, std::move(*rocm)};
-  const uint64_t key = file_identity(side.rocm.hipcc, hash_bytes(side.script_for({})));
+  uint64_t key = file_identity(side.rocm.hipcc, hash_bytes(side.script_for({})));
+  if (const Result<fs::path> graph = find_graph_library()) key = hash_bytes(graph->native(), key);
   side.root = toolkits_folder() / to_hex(file_identity(own_program(), key));
   if (!find_program(side.nvcc()).empty()) return side;
   if (const Result<> made = make_toolkit(side); !made) return made.error();
@@ -197,6 +236,7 @@ Result<Variables> build_variables(const BuildTargets& targets, Redirection redir
   if (!environment_variable("NVCC").empty()) variables.set("NVCC", side->nvcc());
   if (!environment_variable("CUDAToolkit_ROOT").empty())
     variables.set("CUDAToolkit_ROOT", side->root);
+  point_at_cudnn(side->root / "cudnn", variables);
   add_word(variables, "NVCC_APPEND_FLAGS", nvidia_stopper, ' ');
   // ccache must not mistake what a compiler makes here for what it makes elsewhere.
   variables.append("CCACHE_EXTRAFILES", side->nvcc());

@@ -40,7 +40,7 @@ Result<fs::path> root_for(const BuildTargets& targets, const Toolchain& toolchai
       "{}\n{}\n{} {} {}\n{}", own_program().native(), toolchain.compiler.native(),
       join(targets.names, ","), targets.wave_size, targets.memcheck, header_list(targets));
   const uint64_t key = hash_bytes(purpose, targets.is_emulated() ? processor_identity() : 0);
-  fs::path root = real_path(cache_folder()) / "rocm-1" / to_hex(key);
+  fs::path root = rocms_folder() / to_hex(key);
   if (root.native().find_first_of(":;,\"\\\n") == std::string::npos) return root;
   return Error{fmt::format("PATH, CMake and linkers cannot all name {}", root.native()),
                "set CROSSWARP_CACHE_DIR to a folder with none of : ; , \" \\ in its path"};
@@ -111,6 +111,8 @@ Variables variables_for(const Side& side, const Rocm& hip) {
 }
 
 }  // namespace
+
+fs::path rocms_folder() { return real_path(cache_folder()) / "rocm-1"; }
 
 Result<RocmSide> rocm_side(const BuildTargets& targets) {
   const Result<Toolchain> toolchain = find_toolchain();

@@ -49,4 +49,7 @@ struct RocmSide {
 /// Makes the folder unless it is there. Any number of processes may ask at once.
 Result<RocmSide> rocm_side(const BuildTargets& targets);
 
+/// Where the stand-in ROCms are kept.
+fs::path rocms_folder();
+
 }  // namespace crosswarp

@@ -13,6 +13,7 @@
 #include "compat/crosswarp/driver_images.h"
 #include "nvcc/dependency_file.h"
 #include "toolchain/cuda_libraries.h"
+#include "toolchain/own_libraries.h"
 
 namespace crosswarp {
 namespace {
@@ -242,6 +243,7 @@ class Driver {
     const std::string output = output_or(fs::path(call_.output_folder) / "a.out");
     Words command{side_.rocm.hipcc, "-L" + side_.library_folder().native(),
                   "-Wno-unknown-warning-option", "-Qunused-arguments"};
+    add_words(command, graph_link_flags(link_words_));
     // nvcc takes libraries in any order.
     const bool is_grouped = contains(join(link_words_, " "), "-start-group");
     if (!is_grouped) command.emplace_back("-Wl,--start-group");

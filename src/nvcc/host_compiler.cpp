@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "nvcc/driver.h"
+#include "toolchain/own_libraries.h"
 
 namespace crosswarp {
 namespace {
@@ -55,6 +56,7 @@ bool links_cuda_library(const Words& words) {
 /// What goes before the build's own arguments, so that it is found first.
 Words link_prefix(const Words& words, const CudaSide& side) {
   Words prefix{"-L" + side.library_folder().native()};
+  add_words(prefix, graph_link_flags(words));
   const Result<std::string> run_path = read_file(side.rocm.root / "lib/run_path");
   if (run_path && !run_path->empty())
     add_words(prefix, {"-Xlinker", "-rpath", "-Xlinker", *run_path});

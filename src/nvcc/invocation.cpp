@@ -222,7 +222,7 @@ class InvocationReader {
   void add_library(const std::string& name) {
     call_.has_link_inputs = true;
     const CudaLibrary* library = find_cuda_library(name);
-    // Only a whole name is surely NVIDIA's: a project may have a libcudnn_helpers of its own.
+    // Only a whole name is surely NVIDIA's: a project may have a libnvshmem_helpers of its own.
     const bool is_nvidias =
         library != nullptr && std::ranges::any_of(library->names, [&](auto each) {
           return each.substr(0, each.find('*')) == name;

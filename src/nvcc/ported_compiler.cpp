@@ -31,7 +31,7 @@ Result<int> run_tool(const Words& command, const Variables& variables, int outpu
 /// What these are about stays in the text, and no compiler takes it unless it goes unused.
 bool is_refused_by_compiler(const Finding& finding) {
   return is_one_of(finding.kind->id, {"no-hip-twin", "signature-differs", "inline-ptx",
-                                      "overloads-merge", "device-library"});
+                                      "overloads-merge", "device-library", "cudnn-older-api"});
 }
 
 /// False if any is an error.

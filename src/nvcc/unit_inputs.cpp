@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "env/rocm_side.h"
 #include "nvcc/overlay.h"
 
 namespace crosswarp {
@@ -18,9 +19,12 @@ bool names_toolkit(std::string_view folder) {
          is_toolkit_folder(real_path(folder));
 }
 
-/// The C library's headers are nobody's CUDA code, though they do test for nvcc.
+/// The C library's headers are nobody's CUDA code, though they do test for nvcc. Nor are those of
+/// the stand-in ROCm, which a ported build names.
 bool is_traced(std::string_view folder) {
-  return !folder.empty() && !names_toolkit(folder) && real_path(folder) != "/usr/include";
+  if (folder.empty() || names_toolkit(folder)) return false;
+  const fs::path real = real_path(folder);
+  return real != "/usr/include" && !is_within(real, rocms_folder());
 }
 
 fs::path find_forced_include(std::string_view name, const std::vector<fs::path>& folders) {

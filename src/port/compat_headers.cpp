@@ -6,6 +6,7 @@
 
 #include "base/resources.h"
 #include "base/text.h"
+#include "port/cudnn/headers.h"
 
 namespace crosswarp {
 namespace {
@@ -37,9 +38,11 @@ const CompatHeader* find_header(std::string_view name) {
     constexpr std::string_view directive = "#include <crosswarp/";
     HeaderTable all;
     for (const auto& [path, text] : resources()) {
-      if (!path.starts_with(folder)) continue;
-      CompatHeader& header = all[path.substr(folder.size())] = {text};
-      for (std::string_view rest = text; !rest.empty();) {
+      if (path.starts_with(folder)) all[path.substr(folder.size())] = {text};
+    }
+    for (const auto& [flat, text] : cudnn_headers()) all[flat] = {text};
+    for (auto& [each, header] : all) {
+      for (std::string_view rest = header.text; !rest.empty();) {
         std::string_view line = take_until(rest, '\n');
         if (!line.starts_with(directive)) continue;
         line.remove_prefix(directive.size());

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "port/cudnn/headers.h"
 
 namespace crosswarp {
 namespace {
@@ -102,6 +103,27 @@ IncludeTarget IncludeSearch::resolve(FileId includer, std::string_view spelled) 
   const bool is_quoted = spelled.starts_with('"');
   std::string name(spelled.substr(1, spelled.size() - 2));
   std::replace(name.begin(), name.end(), '\\', '/');
+  IncludeTarget target = locate(includer, name, is_quoted);
+  if (!contains(name, "cudnn") && !contains(target.folder, "cudnn")) return target;
+
+  // A copy of NVIDIA's header is not the project's own, by whatever path it is included.
+  const fs::path found = target.file != no_file
+                             ? fs::path(tree_.path_of(target.file))
+                             : tree_.root / folder_of(tree_.entries[includer].path) / name;
+  const bool is_absent = target.file == no_file && !target.is_beside;
+  const bool is_copy = is_copy_of_cudnn(found);
+  const std::string_view known = cudnn_header_name(is_copy ? found.native() : name);
+  if (name.starts_with("crosswarp/") ||
+      !(is_copy || (is_absent && known.starts_with("cudnn_frontend")))) {
+    return target;
+  }
+  IncludeTarget nvidias;
+  nvidias.is_cuda = names_.find_header(known, nvidias.mapping);
+  return is_copy || nvidias.mapping.is_exact ? nvidias : target;
+}
+
+IncludeTarget IncludeSearch::locate(FileId includer, const std::string& name,
+                                    bool is_quoted) const {
   if (is_quoted && !name.empty()) {
     const FileId file = file_at(folder_of(tree_.entries[includer].path), name);
     if (file != no_file) return {.file = file, .is_beside = true};

@@ -28,6 +28,7 @@ class IncludeSearch {
   IncludeTarget resolve(FileId includer, std::string_view spelled) const;
 
  private:
+  IncludeTarget locate(FileId includer, const std::string& name, bool is_quoted) const;
   FileId file_at(std::string_view folder, std::string_view name) const;
   void search_everywhere(FileId includer, std::string_view name, bool is_quoted,
                          IncludeTarget& target) const;

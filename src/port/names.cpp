@@ -12,10 +12,10 @@
 namespace crosswarp {
 namespace {
 
-constexpr std::array<std::string_view, 19> library_names = {
+constexpr std::array<std::string_view, 20> library_names = {
     "runtime", "driver",   "nvrtc",    "device",    "half",  "bf16",   "fp8",
     "complex", "cublas",   "cublaslt", "constants", "cufft", "curand", "cusparse",
-    "cub",     "cusolver", "thrust",   "nccl",      "nvtx"};
+    "cub",     "cusolver", "thrust",   "nccl",      "nvtx",  "cudnn"};
 
 constexpr std::array<std::string_view, 9> kind_names = {
     "", "function", "type", "enumerator", "status", "macro", "guard", "namespace", "field"};
@@ -77,7 +77,8 @@ Libraries declared_by(Libraries library) {
   static const Libraries on_their_own = all_of({"driver", "nvrtc", "constants", "nvtx"});
   static const Libraries runtime = all_of({"runtime", "device"});
   if ((library & maths) != 0) library |= numbers | library_named("cublas");
-  if ((library & all_of({"bf16", "fp8", "cub", "nccl"})) != 0) library |= all_of({"half", "bf16"});
+  if ((library & all_of({"bf16", "fp8", "cub", "nccl", "cudnn"})) != 0)
+    library |= all_of({"half", "bf16"});
   return (library & ~on_their_own) != 0 ? library | runtime : library;
 }
 
@@ -112,6 +113,12 @@ NameTable::NameTable(const Mappings& names, const Mappings& headers)
     Name& name = add(row[0]);
     name.feature = row[1];
     name.counts_anywhere = row[2] == "anywhere";
+  });
+  const Libraries cudnn = library_named("cudnn");
+  for_each_row(resource("data/cudnn_names.tsv"), [&](Row row) {
+    Name& name = add(row[0]);
+    name.library = cudnn;
+    name.hint = row[1];
   });
   for (const Resource& table : resources()) {
     if (!table.path.starts_with("data/compat/")) continue;

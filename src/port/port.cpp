@@ -6,6 +6,7 @@
 
 #include "port/buildfiles/build_files.h"
 #include "port/buildfiles/helper_files.h"
+#include "port/cudnn/cudnn.h"
 #include "port/diff.h"
 #include "port/in_place.h"
 #include "port/mirror.h"
@@ -159,6 +160,7 @@ Result<PortReport> port(const PortOptions& options) {
   const Workers workers{options.jobs, options.progress};
   PortedTree ported{*tree, port_project(settings, *config, workers)};
   const GivenFlags given = port_build_files(*tree, *config, workers, ported.ports);
+  report_cudnn_imports(*tree, *config, workers, ported.ports);
   ported.build_helpers = build_helpers_for(ported.ports, settings);
   PortReport report = start_report(source, ported);
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/hash.h"
+#include "port/cudnn/cudnn.h"
 #include "port/name_uses.h"
 #include "port/rules/rules.h"
 
@@ -44,6 +45,7 @@ constexpr std::array rules = {
     Rule{"merged types", port_merged_types},
     Rule{"library namespaces", port_library_namespaces},
     Rule{"features", report_features},
+    Rule{"cuDNN", report_older_cudnn},
     Rule{"device calls", report_device_calls},
     Rule{"shared memory", report_shared_memory},
     Rule{"clusters", report_clusters},
@@ -111,7 +113,9 @@ FilePort port_file(const PortSettings& settings, FileId file, const ProjectView&
   if (!decoded) {
     return {.findings = {{.kind = &binary_source, .file = path, .message = "this is not text"}}};
   }
-  FilePort port = port_text(settings, file, decoded->text, view);
+  FilePort port = is_part_of_cudnn(settings.tree, file)
+                      ? port_copy_of_cudnn(settings, file, decoded->text)
+                      : port_text(settings, file, decoded->text, view);
   port.content_hash = content_hash;
   port.encoding = decoded->encoding;
   if (port.encoding.is_utf16()) {

@@ -9,6 +9,7 @@
 #include <unordered_set>
 
 #include "port/buildfiles/build_files.h"
+#include "port/cudnn/cudnn.h"
 #include "port/include_graph.h"
 #include "port/pasting.h"
 #include "port/port_file.h"
@@ -76,6 +77,7 @@ class Project {
     });
     for (auto& [file, finding] : late_findings_)
       ports_[file].findings.push_back(std::move(finding));
+    keep_one_library_note(ports_);
     return std::move(ports_);
   }
 

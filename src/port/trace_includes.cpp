@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/encoding.h"
+#include "port/cudnn/headers.h"
 #include "port/port_file.h"
 
 namespace crosswarp {
@@ -46,7 +47,8 @@ class Tracer {
     const fs::path normal = path.lexically_normal();
     const fs::file_status status = fs::status(normal, missing);
     if (!fs::is_regular_file(status) || !is_within(normal, root_)) return false;
-    if (add_entry(normal, EntryKind::file, static_cast<mode_t>(status.permissions()) & 0777)) {
+    if (add_entry(normal, EntryKind::file, static_cast<mode_t>(status.permissions()) & 0777) &&
+        !is_copy_of_cudnn(normal)) {
       pending_.push_back(normal);
     }
     // The compiler walks through every folder of "a/../b.h", so each must be mirrored.

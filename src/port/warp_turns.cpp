@@ -51,8 +51,7 @@ bool is_in_device_lambda(const Source& source, TokenIndex at, TokenIndex outermo
 }
 
 /// Notes the uses of a name, outside kernels, after which its callers cannot be listed.
-void note_escape(const Source& source, TokenIndex at, const std::optional<Function>& function,
-                 CallGraph& calls) {
+void note_escape(const Source& source, TokenIndex at, const Function* function, CallGraph& calls) {
   const std::string_view name = source.spelling(at);
   if (source.is_any(at - 1, {"struct", "class"})) {
     calls.classes.insert(name);
@@ -83,7 +82,7 @@ void read_calls(FileId file, const Source& source, CallGraph& calls) {
       continue;
     }
     calls.meets_outside_kernels |= makes_warps_meet(source, at);
-    if (directive == nullptr) note_escape(source, at, function, calls);
+    if (directive == nullptr) note_escape(source, at, function ? &*function : nullptr, calls);
     if (function) {
       calls.mentions[function_name(source, function->body)].insert(source.spelling(at));
     } else if (directive != nullptr && directive->kind == DirectiveKind::define &&

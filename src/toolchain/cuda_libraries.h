@@ -17,6 +17,8 @@ struct CudaLibrary {
 
   /// With a twin and no `amd`, a port needs no library in its place.
   bool has_twin() const { return note.empty(); }
+  /// Its twin is not in ROCm, but is crosswarp's own graph library.
+  bool is_cudnn() const { return amd == "crosswarp_graph"; }
 };
 
 std::span<const CudaLibrary> cuda_libraries();

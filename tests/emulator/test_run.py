@@ -56,7 +56,7 @@ def test_link_error_names_the_symbol_and_its_use(run, tmp_path):
 
 def test_port_error_stops_the_run(run, tmp_path):
     (tmp_path / "main.cpp").write_text(
-        "#include <cudnn_graph.h>\nvoid f() { cudaGraphSetConditional(0, 0); }\nint main() {}\n"
+        "#include <cupti.h>\nvoid f() { cudaGraphSetConditional(0, 0); }\nint main() {}\n"
     )
     result = run("main.cpp", cwd=tmp_path)
     assert result.returncode == 1

@@ -31,6 +31,8 @@ def assert_ports_and_checks(command, folder):
 def assert_emulates(command):
     if (BUILD / "lib/libcrosswarp_hip_cpu.so").exists():
         assert "PASS" in succeed(*command, "run", EXAMPLE / "blur.cu")
+        if has_graph_engine():
+            assert "PASS" in succeed(*command, "run", ROOT / "tests/cudnn_clients/handle.cpp")
 
 
 def has_graph_engine():
@@ -71,6 +73,9 @@ def test_an_installed_tree_serves_commands_and_cmake_after_a_move(tmp_path, hipc
     succeed("cmake", "--build", tmp_path / "client")
     assert "+#include <hip/hip_runtime.h>" in succeed(tmp_path / "client/client", EXAMPLE)
     assert_runs_a_graph(prefix, tmp_path / "graph")
+    if has_graph_engine():
+        library = succeed(prefix / "bin/crosswarp", "toolchain", "graph-library").strip()
+        assert Path(library).is_relative_to(prefix)
     assert not (prefix / "include/cudnn.h").exists()
 
 

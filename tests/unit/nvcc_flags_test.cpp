@@ -54,7 +54,8 @@ TEST(nvcc_option, variables_of_a_build_file_keep_their_commas) {
 
 TEST(nvcc_option, libraries_become_amds) {
   EXPECT_EQ(hipcc_form("-lcublas,m,cudadevrt,cudart_static"), "-lhipblas -lm -lamdhip64");
-  EXPECT_EQ(one_flag("-lcudnn").treatment, FlagTreatment::refused);
+  EXPECT_EQ(hipcc_form("-lcudnn,cudnn_helpers"), "-lcrosswarp_graph -lcudnn_helpers");
+  EXPECT_EQ(one_flag("-lcutensor").treatment, FlagTreatment::refused);
   EXPECT_EQ(hipcc_form("-Xlinker", "-rpath,/x"), "-Wl,-rpath,/x");
   EXPECT_EQ(find_cuda_library("CUDA::cuda_driver")->cmake_target, "hip::host");
   EXPECT_EQ(find_cuda_library("/opt/lib64/libcufft.so.11")->amd, "hipfft");

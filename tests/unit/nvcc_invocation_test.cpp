@@ -50,8 +50,8 @@ TEST(nvcc_invocation, an_option_that_affects_results_is_never_dropped_in_silence
 }
 
 TEST(nvcc_invocation, only_nvidias_own_library_is_left_out) {
-  const auto call = nvcc_line("-lcudnn,cudnn_helpers -lcublas -lgomp");
-  EXPECT_EQ(spaced(call->link_words), "-lcudnn_helpers -lcublas -fopenmp");
+  const auto call = nvcc_line("-lnvshmem,nvshmem_helpers -lcublas -lgomp");
+  EXPECT_EQ(spaced(call->link_words), "-lnvshmem_helpers -lcublas -fopenmp");
   EXPECT_EQ(call->findings.size(), 1U);
 }
 

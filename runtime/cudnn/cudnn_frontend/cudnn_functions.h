@@ -25,7 +25,7 @@ inline cudnnStatus_t crosswarp_cudnnSetStream(cudnnHandle_t handle, void* stream
   return is_done ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_BAD_PARAM;
 }
 
-template <class Stream = cudaStream_t>
+template <class Stream = void*>
 cudnnStatus_t crosswarp_cudnnGetStream(cudnnHandle_t handle, Stream* stream) {
   void* address = nullptr;
   if (stream == nullptr || !crosswarp::frontend::get_stream(handle, address)) {

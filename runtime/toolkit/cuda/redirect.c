@@ -1,7 +1,8 @@
 /* Preloaded into a build by `crosswarp env`, for the paths that no variable can change.
  *
  *   $CROSSWARP_REDIRECT_CUDA       takes the place of /usr/local/cuda and the like, and its nvcc
- *                                  that of any other toolkit's.
+ *                                  that of any other toolkit's. Its cudnn/include takes that of
+ *                                  a cudnn-frontend/include that is not there.
  *   $CROSSWARP_REDIRECT_PROGRAMS   mirrors "/", and has the programs to run in the place of others.
  *   $CROSSWARP_OVERLAY             has the ported text of files, named DEVICE-INODE.
  *
@@ -52,8 +53,27 @@ static const char* joined(char* buffer, const char* folder, const char* rest,
   return snprintf(buffer, PATH_MAX, "%s%s", folder, rest) < PATH_MAX ? buffer : otherwise;
 }
 
+/* Builds test for a checkout of cuDNN's frontend, though ported code reads none of its headers. */
+static const char* to_frontend(const char* path, char* buffer) {
+  for (const char* at = path == NULL ? NULL : strstr(path, "cudnn"); at != NULL;
+       at = strstr(at + 1, "cudnn")) {
+    const char* rest = after(at, "cudnn-frontend/include");
+    if (rest == NULL) rest = after(at, "cudnn_frontend/include");
+    if (rest == NULL || (rest[0] != '\0' && rest[0] != '/') || (at != path && at[-1] != '/')) {
+      continue;
+    }
+    const char* toolkit = folder_in("CROSSWARP_REDIRECT_CUDA");
+    snprintf(buffer, PATH_MAX, "%.*s", (int)(rest - path), path);
+    if (toolkit == NULL || exists(buffer)) return path;
+    const int length = snprintf(buffer, PATH_MAX, "%s/cudnn/include%s", toolkit, rest);
+    return length < PATH_MAX ? buffer : path;
+  }
+  return path;
+}
+
 static const char* to_read(const char* path, char* buffer) {
   if (path == NULL) return path;
+  if (to_frontend(path, buffer) != path) return buffer;
   const char* rest = within_toolkit(path);
   const char* toolkit = rest == NULL ? NULL : folder_in("CROSSWARP_REDIRECT_CUDA");
   if (toolkit != NULL) return joined(buffer, toolkit, rest, path);
@@ -104,6 +124,11 @@ READS(euidaccess, (const char* path, int mode), (path, mode))
 READS(faccessat, (int at, const char* path, int mode, int flags), (at, path, mode, flags))
 READS(stat, (const char* path, struct stat* status), (path, status))
 READS(stat64, (const char* path, struct stat64* status), (path, status))
+/* Make's $(wildcard) asks in these ways. */
+INTERPOSE(int, lstat, (const char* path, struct stat* status), (path, status),
+          to_frontend(path, buffer))
+INTERPOSE(int, lstat64, (const char* path, struct stat64* status), (path, status),
+          to_frontend(path, buffer))
 /* What programs built for a glibc before 2.33 call. */
 READS(__xstat, (int version, const char* path, struct stat* status), (version, path, status))
 READS(__xstat64, (int version, const char* path, struct stat64* status), (version, path, status))

@@ -39,6 +39,7 @@ class BuildFile {
   const FileId id;
   const std::string path;
   FilePort port;
+  bool links_graph_library = false;  ///< In the place of cuDNN; otherwise that has no twin.
 
   std::string_view text() const { return text_; }
   std::string_view newline() const { return line_ending(text_); }

@@ -7,6 +7,7 @@
 #include "port/buildfiles/cmake_files.h"
 #include "port/buildfiles/makefiles.h"
 #include "port/buildfiles/other_systems.h"
+#include "port/cudnn/cudnn.h"
 
 namespace crosswarp {
 namespace {
@@ -99,7 +100,9 @@ GivenFlags port_build_texts(const Tree& tree, std::span<const FilePort> ports,
                             const BuildFiles& files) {
   std::vector<BuildFile*> makefiles;
   std::vector<BuildFile*> cmake_files;
+  const bool links_graph_library = uses_graph_library(ports);
   for (const std::unique_ptr<BuildFile>& file : files) {
+    file->links_graph_library = links_graph_library;
     if (is_of_other_system(file->path)) {
       report_other_system(*file);
     } else {

@@ -9,6 +9,7 @@
 #include "port/buildfiles/cmake_commands.h"
 #include "port/buildfiles/cmake_flags.h"
 #include "port/buildfiles/cmake_names.h"
+#include "port/buildfiles/cudnn_builds.h"
 
 namespace crosswarp {
 namespace {
@@ -53,7 +54,7 @@ void port_search(CMakeResult& result, const CMakeCommand& command) {
     file.replace(command.whole,
                  fmt::format("crosswarp_find_cuda({})", trim(search_options(command))));
     result.uses_find_cuda = true;
-  } else if (is_search) {
+  } else if (is_search && !(file.links_graph_library && lower_case(package) == "cudnn")) {
     if (const std::optional<std::string_view> help = build_name("cmake package", package))
       file.report(build_library_kind, package, fmt::format("{} is a package for CUDA", package),
                   *help);
@@ -162,6 +163,7 @@ class CMakeTree {
       if (rules_.words.needs_cxx14 && command.argument(standard + 1) == "11")
         file.replace(command.argument(standard + 1), "14");
       port_search(result, command);
+      port_cudnn_command(file, command);
       report_cmake_steps(file, command);
       port_cmake_words(file, command, rules_, result.packages);
       port_cmake_names(file, command);
@@ -230,6 +232,7 @@ class CMakeTree {
 
   static void add_helper_files(BuildFile& file, std::string_view helper) {
     file.port.build_helpers.insert(file.port.build_helpers.end(), {cmake_helper, helper});
+    if (file.links_graph_library) file.port.build_helpers.emplace_back("cudnn.cmake");
   }
 
   const CMakeVariables variables_;

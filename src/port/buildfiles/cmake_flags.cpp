@@ -15,7 +15,9 @@ namespace {
 std::string_view header_in_rocm(std::string_view name) {
   std::string_view found;
   for_each_row(resource("data/headers.tsv"), [&](Row row) {
-    if (row[0] == name) found = row[1].starts_with(compat_folder) ? "hip/hip_runtime.h" : row[1];
+    // Searches for cuDNN find the stand-in of cudnn.cmake.
+    if (row[0] == name && row[2] != "cudnn")
+      found = row[1].starts_with(compat_folder) ? "hip/hip_runtime.h" : row[1];
   });
   return found;
 }
@@ -200,14 +202,20 @@ class CMakeWordPort {
         file_.report(build_library_kind, word.text, fmt::format("{} has no known twin", word.text));
       return false;
     }
+    if (command_.name == "find_library" && library->is_cudnn()) {
+      if (!file_.links_graph_library) {
+        file_.report(build_library_kind, word.text, "no source uses cuDNN's graph API",
+                     "leave cuDNN out of AMD builds, or use MIOpen");
+      }
+      return true;
+    }
     if (command_.name == "find_library" && !library->has_twin()) {
       file_.report(build_library_kind, word.text,
                    fmt::format("{} has no twin in ROCm, so this search fails", word.text),
                    library->note);
       return true;
     }
-    port_library(file_, word.text, word.text);
-    if (library->amd.empty()) {
+    if (port_library(file_, word.text, word.text) == "") {
       if (command_.name != "find_library") remove(word);
     } else if (is_target) {
       packages_.insert(library->cmake_package);

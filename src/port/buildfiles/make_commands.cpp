@@ -83,6 +83,7 @@ std::string MakeCommands::link_flags(const Call& call) const {
   if ((link_needs_.rdc && takes_objects) || takes_relocatable_library) flags += " -fgpu-rdc";
   if (link_needs_.openmp && takes_objects && !(given.has_openmp && call.command.compilers.nvcc))
     flags += " -fopenmp";
+  if (call.file.links_graph_library) flags += " $(CROSSWARP_GRAPH_LDFLAGS)";
   return flags;
 }
 
@@ -195,7 +196,7 @@ void MakeCommands::port_host(const Call& call) const {
   if (call.needs.headers || is_unknown || (given.names_toolkit && !given.is_link()))
     added += " $(CROSSWARP_CPPFLAGS)";
   if (given.is_link() && given.links_cuda &&
-      (runs_nvcc_ || given.names_toolkit || call.needs.headers ||
+      (runs_nvcc_ || call.file.links_graph_library || given.names_toolkit || call.needs.headers ||
        tree_.units.below(scope_.folder()).headers)) {
     added += " $(CROSSWARP_LDFLAGS)";
   }

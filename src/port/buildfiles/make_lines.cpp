@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "port/buildfiles/build_names.h"
+#include "port/buildfiles/cudnn_builds.h"
 #include "port/buildfiles/make_programs.h"
 #include "port/buildfiles/toolkit_paths.h"
 #include "port/buildfiles/word_port.h"
@@ -114,6 +115,15 @@ class MakeLines {
     }
   }
 
+  void port_cudnn_probes(MakeWords paths) {
+    if (!file_.links_graph_library) return;
+    for (const std::string_view path : paths) {
+      // Any other variable may hold a list of the project's own files.
+      const bool is_variable = contains(lower_case(sole_make_variable(unquoted(path))), "cudnn");
+      port_cudnn_probe(file_, path, scope_.expand(is_variable ? unquoted(path) : ""));
+    }
+  }
+
   void port_command(const ShellCommand& command, MakeContext context) {
     const std::string_view name = last_part(command.name());
     if (!name.empty() && port_make_probe(file_, command, context.rule)) return;
@@ -133,6 +143,7 @@ class MakeLines {
     } else {
       context.has_program = is_build_name("locator", name);
       context.reader = FlagReader::host;
+      if (context.has_program || name == "grep") port_cudnn_probes(command.arguments());
       report_unknown_compiler(file_, scope_, command, context.rule);
       for (const std::string_view word : command.arguments()) {
         if (!context.has_program && names_nvcc(word))
@@ -187,6 +198,7 @@ class MakeLines {
         port_reference(inner, context);
     } else {
       context.has_program |= function == "wildcard";
+      if (function == "wildcard") port_cudnn_probes(make_words(reference.arguments[0]));
       for (const std::string_view argument : reference.arguments) port_text(argument, context);
     }
   }

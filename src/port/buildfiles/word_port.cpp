@@ -283,6 +283,13 @@ std::optional<std::string_view> port_library(BuildFile& file, std::string_view n
                                              std::string_view place) {
   const CudaLibrary* library = find_cuda_library(name);
   if (library == nullptr) return std::nullopt;
+  if (library->is_cudnn() && !file.links_graph_library) {
+    file.report(
+        build_library_kind, place,
+        fmt::format("no source uses cuDNN's graph API, so {} is no longer linked", last_part(name)),
+        "if the program calls the older API, use MIOpen, whose interface differs");
+    return "";
+  }
   if (!library->has_twin()) {
     file.report(build_library_kind, place,
                 fmt::format("{} has no twin in ROCm, and is no longer linked", last_part(name)),

@@ -3,6 +3,7 @@
 //   #include <cuComplex.h>   ->   #include <hip/hip_complex.h>
 #include <fmt/core.h>
 
+#include "port/cudnn/cudnn.h"
 #include "port/rules/rules.h"
 
 namespace crosswarp {
@@ -84,8 +85,11 @@ std::optional<bool> by_default(const FileContext& context, const Directive& cond
     const bool is_defined_here = std::ranges::any_of(source.directives(), [&](const Directive& d) {
       return d.kind == DirectiveKind::define && source.is(d.operand(), macro);
     });
-    const bool is_option = !is_defined_here && !macro.starts_with('_') && !contains(macro, "HIP") &&
-                           context.settings.names.find(macro) == nullptr;
+    const bool is_cudnns =
+        is_one_of(macro, {"CUDNN_VERSION", "CUDNN_MAJOR", "CUDNN_MINOR", "CUDNN_PATCHLEVEL"}) ||
+        (macro.starts_with("CUDNN_FRONTEND_") && macro.ends_with("VERSION"));
+    const bool is_option = !is_defined_here && !is_cudnns && !macro.starts_with('_') &&
+                           !contains(macro, "HIP") && context.settings.names.find(macro) == nullptr;
     return is_option ? MacroState::undefined() : MacroState::unknown();
   });
 }
@@ -106,11 +110,15 @@ void port_twinless_header(FileContext& context, TokenRange range, std::string_vi
     return source.find({condition.operand(), condition.end}, {spelled}) != 0;
   };
   if (is_under(context, at, tests_for_it)) return;
-  const auto is_off = [&](const Directive& condition) {
-    return by_default(context, condition) == false;
-  };
-  if (is_under(context, at, is_off)) return context.report(optional_header, at, message);
+  if (is_optional_code(context, at)) return context.report(optional_header, at, message);
   context.report(no_header, at, message, hint);
+}
+
+/// A test for cudnn.h where the frontend goes unmentioned is a test for the older API.
+bool tests_for_older_cudnn(const Source& source, TokenIndex header) {
+  return header > 2 && source.is(header - 2, "__has_include") &&
+         source.is_any(header, {"<cudnn.h>", "\"cudnn.h\""}) &&
+         !contains(source.text(), "cudnn_frontend");
 }
 
 void port_header(FileContext& context, TokenRange range, std::string_view spelled,
@@ -118,12 +126,18 @@ void port_header(FileContext& context, TokenRange range, std::string_view spelle
   if (!target.is_cuda) return;
   const std::string_view cuda = spelled.substr(1, spelled.size() - 2);
   const std::string& hip = target.mapping.hip;
-  if (hip.empty()) {
+  if (hip.empty() ||
+      (hip == "crosswarp/cudnn.h" && tests_for_older_cudnn(context.source, range.begin))) {
     port_twinless_header(context, range, spelled, target.mapping.hint);
   } else if (hip != cuda) {
     context.replace(range, fmt::format("{}{}{}", spelled.front(), hip, spelled.back()));
     if (hip.starts_with("crosswarp/") && !context.branches.state_at(range.begin).is_nvidia) {
       context.result().compat_headers.push_back(hip.substr(hip.find('/') + 1));
+    }
+    if (is_one_of(hip, {"crosswarp/cudnn.h", "crosswarp/cudnn_frontend.h"}) &&
+        !context.source.is(range.begin - 1, "(")) {
+      context.report_once(graph_library_kind, range.begin,
+                          "cuDNN becomes libcrosswarp_graph, which the ported program must link");
     }
   }
 }
@@ -149,6 +163,15 @@ void port_header_macro(FileContext& context, const Directive& define) {
 }
 
 }  // namespace
+
+bool is_optional_code(const FileContext& context, TokenIndex token) {
+  return is_under(context, token, [&](const Directive& condition) {
+    for (TokenIndex at = condition.operand(); at < condition.end; ++at) {
+      if (tests_for_older_cudnn(context.source, at)) return true;
+    }
+    return by_default(context, condition) == false;
+  });
+}
 
 void port_includes(FileContext& context) {
   const Source& source = context.source;

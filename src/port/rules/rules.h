@@ -14,6 +14,7 @@ void port_pasted_names(FileContext& context);
 void port_case_labels(FileContext& context);
 void port_merged_types(FileContext& context);
 void report_features(FileContext& context);
+void report_older_cudnn(FileContext& context);
 void report_device_calls(FileContext& context);
 void report_shared_memory(FileContext& context);
 void report_clusters(FileContext& context);
@@ -61,6 +62,10 @@ bool report_feature(FileContext& context, TokenIndex token, const Name& name);
 
 /// The same, for the features that software textures lack.
 bool report_texture_feature(FileContext& context, TokenIndex token, const Name& name);
+
+/// Whether `token` is compiled only under an option that the port was not given, or after a test
+/// for cudnn.h that now fails.
+bool is_optional_code(const FileContext& context, TokenIndex token);
 
 /// Marks the function declared at `name` so that it wins a tie with one of HIP's.
 void prefer_own_overload(FileContext& context, TokenIndex name);

@@ -1,0 +1,21 @@
+# cuDNN has no package of its own, so these are the names that its users' find modules give it.
+get_filename_component(crosswarp_cudnn "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+foreach(crosswarp_name IN ITEMS CUDNN cuDNN cudnn)
+  set(${crosswarp_name}_FOUND TRUE)
+  set(${crosswarp_name}_VERSION 9.19.0)
+  foreach(crosswarp_part IN ITEMS INCLUDE_DIR INCLUDE_DIRS INCLUDE_PATH)
+    set(${crosswarp_name}_${crosswarp_part} "${crosswarp_cudnn}/include")
+  endforeach()
+  foreach(crosswarp_part IN ITEMS LIBRARY LIBRARIES LIBRARY_PATH)
+    set(${crosswarp_name}_${crosswarp_part} "${crosswarp_cudnn}/lib/libcudnn.so")
+  endforeach()
+  foreach(crosswarp_part IN ITEMS ${crosswarp_name} cudnn cudnn_all cudnn_graph)
+    if(NOT TARGET ${crosswarp_name}::${crosswarp_part})
+      add_library(${crosswarp_name}::${crosswarp_part} INTERFACE IMPORTED)
+      set_target_properties(${crosswarp_name}::${crosswarp_part} PROPERTIES
+        INTERFACE_INCLUDE_DIRECTORIES "${crosswarp_cudnn}/include"
+        INTERFACE_LINK_LIBRARIES "${crosswarp_cudnn}/lib/libcudnn.so")
+    endif()
+  endforeach()
+endforeach()
+set(CUDNN_MAJOR_VERSION 9)
