@@ -50,12 +50,12 @@ struct Declared<int(Ours...)> {
 #define TEXT(name) #name
 #define EXPANDED(name) TEXT(name)
 // A header that renames the function means another symbol than the one that we would look up.
-#define FUNCTION(name, parameters) \
+#define FUNCTION(name, parameters)                             \
   static_assert(__builtin_strcmp(#name, EXPANDED(name)) == 0); \
   static_assert(Declared<int parameters>::matches(name), #name);
 #define CONSTANT(name, value) static_assert(static_cast<int>(name) == (value));
 #define COMMON_CONSTANT(name, cuda, hip, value) CONSTANT(THEIRS(cuda, hip), value)
-#define SAME_FIELD(Ours, Theirs, field)                              \
+#define SAME_FIELD(Ours, Theirs, field)                             \
   static_assert(offsetof(Ours, field) == offsetof(Theirs, field) && \
                 sizeof(Ours::field) == sizeof(Theirs::field) && sizeof(Ours) == sizeof(Theirs));
 

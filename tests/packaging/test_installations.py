@@ -51,6 +51,12 @@ def assert_runs_a_graph(prefix, folder, *settings):
     succeed("cmake", "--build", folder)
     output = succeed(folder / "linear_relu")
     assert f"y = 5 0 11 0, from the {expected_backend()} back end" in output
+    if (BUILD / "lib/libcrosswarp_hip_cpu.so").exists():
+        # The plug-in must find the installation's own emulator, which is not on this PATH.
+        forced = ["env", "CROSSWARP_BACKEND=emulator", "PATH=/usr/bin:/bin", folder / "linear_relu"]
+        assert "y = 5 0 11 0, from the emulator back end" in succeed(*forced)
+    plugins = {path.name for path in prefix.rglob("libcrosswarp_backend_*.so")}
+    assert plugins >= {"libcrosswarp_backend_gpu.so", "libcrosswarp_backend_cudnn.so"}
     for library in [folder / "linear_relu", *prefix.rglob("libcrosswarp_backend_*.so")]:
         assert str(BUILD) not in succeed("ldd", library)
 

@@ -71,10 +71,19 @@ class Workbench {
 
 /// Without HIP's headers, which would take ten times as long as a kernel.
 Words device_pass(const Toolchain& toolchain, const Target& target) {
-  return toolchain.command() +
-         Words{"-x", "hip", "--offload-arch=" + target.arch, "--cuda-device-only",
-               "--no-gpu-bundle-output", "-nogpuinc", "-std=c++17", "-O3", "-cuid=graph",
-               "-mcode-object-version=5", "-w", "-fno-color-diagnostics", "-fno-crash-diagnostics"};
+  return toolchain.command() + Words{"-x",
+                                     "hip",
+                                     "--offload-arch=" + target.arch,
+                                     "--cuda-device-only",
+                                     "--no-gpu-bundle-output",
+                                     "-nogpuinc",
+                                     "-std=c++17",
+                                     "-O3",
+                                     "-cuid=graph",
+                                     "-mcode-object-version=5",
+                                     "-w",
+                                     "-fno-color-diagnostics",
+                                     "-fno-crash-diagnostics"};
 }
 
 /// The assembled toolchain's compiler is a script, beside a link to clang.
@@ -100,12 +109,16 @@ Outcome<Compiler> clang_compiler(const Target& target) {
   using namespace programs;
   const Result<Toolchain> toolchain = find_toolchain();
   if (!toolchain) return declined(failure_of(toolchain.error()).message);
-  const Words command = device_pass(*toolchain, target) +
-                        Words{"-Rpass-analysis=kernel-resource-usage", "-fno-caret-diagnostics",
-                              "kernel.hip"};
-  const Words assemble =
-      toolchain->command() + Words{"--target=amdgcn-amd-amdhsa", "-mcpu=" + target.arch,
-                                   "-mcode-object-version=5", "-w", "-x", "assembler", "kernel.s"};
+  const Words command =
+      device_pass(*toolchain, target) +
+      Words{"-Rpass-analysis=kernel-resource-usage", "-fno-caret-diagnostics", "kernel.hip"};
+  const Words assemble = toolchain->command() + Words{"--target=amdgcn-amd-amdhsa",
+                                                      "-mcpu=" + target.arch,
+                                                      "-mcode-object-version=5",
+                                                      "-w",
+                                                      "-x",
+                                                      "assembler",
+                                                      "kernel.s"};
   return Compiler{toolchain->description,
                   fmt::format("{} {}", identity_of(*toolchain), fmt::join(command, " ")),
                   [=](const Unit& unit) {
@@ -123,6 +136,17 @@ Outcome<Compiler> clang_compiler(const Target& target) {
                   }};
 }
 
+std::string disassemble(const std::string& image, const fs::path& folder) {
+  for (const fs::path& name :
+       {folder / "llvm/bin/llvm-objdump", fs::path("llvm-objdump-19"), fs::path("llvm-objdump")}) {
+    const fs::path program = find_program(name);
+    if (program.empty()) continue;
+    programs::Workbench bench({image}, "image");
+    return bench.run({program, "--disassemble", "image"});
+  }
+  return "";
+}
+
 Outcome<Compiler> emulator_compiler(const Target& target, const fs::path& program,
                                     const Emulator& emulator, Memcheck memcheck) {
   using namespace programs;
@@ -132,13 +156,21 @@ Outcome<Compiler> emulator_compiler(const Target& target, const fs::path& progra
   const Words compile =
       is_ported ? Words{program, "module", "kernel.cu", "-o", "module"}
                 : device_pass(*toolchain, target) +
-                      Words{"-emit-llvm", "-gline-tables-only", "-ffile-compilation-dir=.", "-c",
-                            "kernel.hip", "-o", "kernel.bc"};
-  Words lower{emulator.lower, "kernel.bc", "-o", "kernel.o", "--id", emulated_module_id,
-              "--shared-limit", std::to_string(static_shared_bytes(target))};
+                      Words{"-emit-llvm", "-gline-tables-only", "-ffile-compilation-dir=.",
+                            "-c",         "kernel.hip",         "-o",
+                            "kernel.bc"};
+  Words lower{emulator.lower,
+              "kernel.bc",
+              "-o",
+              "kernel.o",
+              "--id",
+              emulated_module_id,
+              "--shared-limit",
+              std::to_string(static_shared_bytes(target))};
   if (memcheck == Memcheck::on) lower.emplace_back("--memcheck");
-  const Words link{find_linker(*toolchain), "-shared", "--eh-frame-hdr", "-z", "noexecstack",
-                   "kernel.o", emulator.runtime, "-o", "image"};
+  const Words link{
+      find_linker(*toolchain), "-shared", "--eh-frame-hdr", "-z", "noexecstack", "kernel.o",
+      emulator.runtime,        "-o",      "image"};
   static const uint64_t processor = processor_identity();
   return Compiler{
       toolchain->description,

@@ -90,8 +90,9 @@ Result<> write_unit(const Unit& unit, const fs::path& folder, std::string_view n
 Outcome<> dump(const fs::path& folder, const Target& target, const Unit& unit, const Code& code) {
   Result<> done = make_folders(folder);
   if (done) done = write_unit(unit, folder, target.is_amd ? "kernel.hip" : "kernel.cu");
-  for (const Resource& file : {Resource{"report.txt", code.report}, Resource{"image", code.image},
-                               Resource{target.is_amd ? "kernel.s" : "kernel.ptx", code.assembly}}) {
+  for (const Resource& file :
+       {Resource{"report.txt", code.report}, Resource{"image", code.image},
+        Resource{target.is_amd ? "kernel.s" : "kernel.ptx", code.assembly}}) {
     if (done && !file.bytes.empty()) done = write_file(folder / file.path, file.bytes);
   }
   if (done) return {};

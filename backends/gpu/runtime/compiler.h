@@ -42,6 +42,10 @@ Outcome<Compiler> hiprtc_compiler(const Target& target, const fs::path& folder, 
 /// The HIP compiler of `crosswarp toolchain path`.
 Outcome<Compiler> clang_compiler(const Target& target);
 
+/// An AMD code object as assembly, by the llvm-objdump of the ROCm whose libraries lie in `folder`,
+/// or one on PATH. Empty without one.
+std::string disassemble(const std::string& image, const fs::path& folder);
+
 enum class Memcheck : uint8_t { off, on };
 
 /// `program` is crosswarp, which ports CUDA source.

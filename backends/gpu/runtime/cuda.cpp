@@ -83,7 +83,8 @@ class CudaGpu final : public DriverGpu {
     int type = 0, owner = -1;
     void* here = nullptr;
     void* values[] = {&type, static_cast<void*>(&here), &owner};
-    return while_current("", [&] { return api_.cuPointerGetAttributes(3, which, values, address); }) &&
+    return while_current("",
+                         [&] { return api_.cuPointerGetAttributes(3, which, values, address); }) &&
            type != 0 && (here == address || (type == device_memory && owner == ordinal()));
   }
 

@@ -42,7 +42,8 @@ Outcome<void*> DriverGpu::allocate(size_t bytes) const {
 
 void DriverGpu::release(void* memory) const {
   const Current current(*this);
-  // Both drivers wait for the device before they free. After their shutdown, there is nothing to do.
+  // Both drivers wait for the device before they free. After their shutdown, there is nothing to
+  // do.
   if (memory && current.status() == 0) {
     beside_captures(driver_, [&] { return driver_.release(memory); });
   }
@@ -79,9 +80,10 @@ Outcome<> DriverGpu::replace_contents(void* graph, void* contents) const {
 Outcome<> DriverGpu::record(void* graph, const std::function<Outcome<>(void*)>& work) const {
   const Current current(*this);
   void* stream = nullptr;
-  Outcome<> done = driver_.check(
-      current.status() != 0 ? current.status() : driver_.create_stream(&stream, non_blocking_stream),
-      "creating a stream");
+  Outcome<> done =
+      driver_.check(current.status() != 0 ? current.status()
+                                          : driver_.create_stream(&stream, non_blocking_stream),
+                    "creating a stream");
   if (!done) return done;
   done = driver_.check(driver_.begin_capture(stream, relaxed_capture), "beginning a capture");
   if (done) {
@@ -136,8 +138,9 @@ Outcome<Function> DriverGpu::find(void* module, const std::string& name) const {
   const Outcome<> done = while_current("finding kernel " + name, [&] {
     return beside_captures(driver_, [&] {
       const int status = driver_.find_function(&handle, module, name.c_str());
-      return status != 0 ? status
-                         : driver_.function_attribute(&shared_bytes, static_shared_attribute, handle);
+      return status != 0
+                 ? status
+                 : driver_.function_attribute(&shared_bytes, static_shared_attribute, handle);
     });
   });
   if (!done) return done.error();

@@ -29,7 +29,8 @@ std::vector<fs::path> candidate_programs(const std::optional<vendor::Library>& r
       programs.push_back(folder / "bin/crosswarp");
     }
   };
-  // The libraries lie in lib/ or lib/TRIPLE/, and a wheel's in lib/python3/site-packages/crosswarp/lib.
+  // The libraries lie in lib/ or lib/TRIPLE/, and a wheel's in
+  // lib/python3/site-packages/crosswarp/lib.
   if (runtime) add_above(real_path(runtime->path).parent_path(), 2);
   const fs::path& folder = vendor::plugin_folder();
   std::error_code ignored;
@@ -51,7 +52,8 @@ Outcome<Installation> find_installation() {
       problem = parts.error();
       continue;
     }
-    const Outcome<vendor::Library> library = loaded ? *loaded : vendor::open_directly(parts->runtime);
+    const Outcome<vendor::Library> library =
+        loaded ? *loaded : vendor::open_directly(parts->runtime);
     if (!library) return library.error();
     const auto* kernels =
         static_cast<const hip_cpu::LibraryKernels*>(library->find(hip_cpu::library_kernels_symbol));
@@ -98,7 +100,8 @@ class EmulatedGpu final : public HipGpu {
     static std::byte zeros[1 << 20];
     Outcome<> done;
     for (size_t at = 0; done && at < bytes; at += sizeof zeros) {
-      done = copy(static_cast<std::byte*>(to) + at, zeros, std::min(sizeof zeros, bytes - at), stream);
+      done =
+          copy(static_cast<std::byte*>(to) + at, zeros, std::min(sizeof zeros, bytes - at), stream);
     }
     return done;
   }

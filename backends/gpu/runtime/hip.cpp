@@ -74,8 +74,9 @@ Outcome<std::unique_ptr<Gpu>> make_present(const Hip& api, int ordinal) {
   Target target = target_of(properties);
   Outcome<Compiler> compiler = compiler_for(target, api);
   if (!compiler) return compiler.error();
-  return std::unique_ptr<Gpu>(std::make_unique<HipGpu>(
-      api, ordinal, std::move(target), std::string(text_of(properties.name)), std::move(*compiler)));
+  return std::unique_ptr<Gpu>(std::make_unique<HipGpu>(api, ordinal, std::move(target),
+                                                       std::string(text_of(properties.name)),
+                                                       std::move(*compiler)));
 }
 
 }  // namespace
@@ -122,16 +123,15 @@ Outcome<> HipGpu::copy(void* to, const void* from, size_t bytes, void* stream) c
 }
 
 Outcome<vendor::Library> HipGpu::open_hipblaslt() const {
-  return vendor::open_library({api_.major_version == 6 ? "libhipblaslt.so.0" : "libhipblaslt.so.1",
-                               "libhipblaslt.so"},
-                              api_.folder);
+  return vendor::open_library(
+      {api_.major_version == 6 ? "libhipblaslt.so.0" : "libhipblaslt.so.1", "libhipblaslt.so"},
+      api_.folder);
 }
 
 bool HipGpu::can_use_null_stream() const {
   int status = not_capturing;
-  return static_cast<bool>(while_current("", [&] {
-    return quietly([&] { return api_.capture_status(nullptr, &status); });
-  }));
+  return static_cast<bool>(while_current(
+      "", [&] { return quietly([&] { return api_.capture_status(nullptr, &status); }); }));
 }
 
 int HipGpu::enter(std::optional<int>& before) const {

@@ -57,7 +57,8 @@ Outcome<Code> run(const Api& api, const std::string& name, const Options& option
   }
   api.destroy(&program);
   if (!code.image.empty()) return code;
-  return compile_failure(name, code.report.empty() ? fmt::format("status {}", status) : code.report);
+  return compile_failure(name,
+                         code.report.empty() ? fmt::format("status {}", status) : code.report);
 }
 
 Compiler compiler_of(const Api& api, const vendor::Library& library, const std::string& name,
@@ -65,7 +66,13 @@ Compiler compiler_of(const Api& api, const vendor::Library& library, const std::
   return {name,
           fmt::format("{} {} {}", name, file_identity(real_path(library.path)),
                       fmt::join(options, " ")),
-          [=](const Unit& unit) { return run(api, name, options, unit); }};
+          [=](const Unit& unit) {
+            Outcome<Code> code = run(api, name, options, unit);
+            if (code && unit.wants_assembly && !api.nvrtcGetPTX) {
+              code->assembly = disassemble(code->image, library.path.parent_path());
+            }
+            return code;
+          }};
 }
 
 Outcome<Compiler> nvrtc_in(const vendor::Library& library, const Target& target) {

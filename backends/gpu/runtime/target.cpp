@@ -12,8 +12,8 @@ namespace {
 /// Of the best-known product, or of a middling one.
 int usual_processors(std::string_view arch) {
   constexpr std::pair<std::string_view, int> known[] = {
-      {"sm_80", 108}, {"sm_90", 132}, {"sm_100", 148}, {"gfx90a", 104}, {"gfx942", 304},
-      {"gfx950", 256}, {"gfx1100", 48}};
+      {"sm_80", 108},  {"sm_90", 132},  {"sm_100", 148}, {"gfx90a", 104},
+      {"gfx942", 304}, {"gfx950", 256}, {"gfx1100", 48}};
   for (const auto& [name, count] : known) {
     if (name == arch) return count;
   }
@@ -66,10 +66,10 @@ Outcome<std::optional<Target>> requested_target(std::string_view device_properti
 
   Outcome<Target> target = named_target(name);
   if (!target) {
-    return Failure{ErrorCode::INVALID_VALUE,
-                   fmt::format("in {}, {}",
-                               is_described ? "the device properties" : "CROSSWARP_GRAPH_ARCH",
-                               target.error().message)};
+    return Failure{
+        ErrorCode::INVALID_VALUE,
+        fmt::format("in {}, {}", is_described ? "the device properties" : "CROSSWARP_GRAPH_ARCH",
+                    target.error().message)};
   }
   const uint64_t count =
       parse_unsigned(json_field(device_properties, "multiProcessorCount")).value_or(0);

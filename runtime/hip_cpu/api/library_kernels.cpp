@@ -25,8 +25,9 @@ const char* launch_for_library(const LibraryLaunch& given) {
     const Function& function = function_of(given.function);
     require(given.threads <= function.kernel->max_threads_per_block, hipErrorLaunchFailure);
     size_t size_bytes = given.argument.size();
-    void* packed[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, const_cast<std::byte*>(given.argument.data()),
-                      HIP_LAUNCH_PARAM_BUFFER_SIZE, &size_bytes};
+    void* packed[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER,
+                      const_cast<std::byte*>(given.argument.data()), HIP_LAUNCH_PARAM_BUFFER_SIZE,
+                      &size_bytes};
     KernelLaunch launch{.function = &function,
                         .shape = {{given.blocks[0], given.blocks[1], given.blocks[2]},
                                   given.threads,

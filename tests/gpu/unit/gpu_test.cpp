@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "base/process.h"
+#include "plugin.h"
 
 namespace crosswarp::graph::test {
 
@@ -12,13 +13,19 @@ bool is_thorough() { return environment_variable("CROSSWARP_THOROUGH") == "1"; }
 
 bool is_emulated() { return !GraphBuilder::redirection; }
 
-Outcome<const gpu::Gpu*> open_gpu(const std::string& backend,
-                                  const std::string& device_properties) {
+Outcome<const Backend*> open_backend(const std::string& name,
+                                     const std::string& device_properties) {
   void* plugin = dlopen(CROSSWARP_GPU_PLUGIN, RTLD_NOW | RTLD_LOCAL);
   if (!plugin) return declined(dlerror());
   Outcome<const Backend*> opened;
   reinterpret_cast<decltype(&crosswarp_backend)>(dlsym(plugin, "crosswarp_backend"))(
-      {backend, device_properties}, opened);
+      {name, device_properties}, opened);
+  return opened;
+}
+
+Outcome<const gpu::Gpu*> open_gpu(const std::string& backend,
+                                  const std::string& device_properties) {
+  const Outcome<const Backend*> opened = open_backend(backend, device_properties);
   if (!opened) return opened.error();
   return static_cast<const gpu::Gpu*>((*opened)->memory);
 }

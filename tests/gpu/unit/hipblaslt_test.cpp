@@ -41,7 +41,9 @@ TEST_F(Hipblaslt, takes_each_order_of_each_matrix_with_gaps) {
     const auto strides = [&](int bit, int64_t rows, int64_t columns) {
       return (order >> bit & 1) != 0 ? Dims{200, 1, rows + 2} : Dims{200, columns + 1, 1};
     };
-    GraphBuilder g(order % 3 == 0 ? DataType::FLOAT : order % 3 == 1 ? DataType::HALF : DataType::BFLOAT16);
+    GraphBuilder g(order % 3 == 0   ? DataType::FLOAT
+                   : order % 3 == 1 ? DataType::HALF
+                                    : DataType::BFLOAT16);
     g.output(product(g, g.input({2, 5, 7}, strides(0, 5, 7)), g.input({2, 7, 3}, strides(1, 7, 3))),
              order == 7 ? DataType::FLOAT : DataType::NOT_SET, strides(2, 5, 3));
     EXPECT_TRUE(agrees(g, "hipBLASLt's")) << order;
@@ -49,8 +51,10 @@ TEST_F(Hipblaslt, takes_each_order_of_each_matrix_with_gaps) {
 }
 
 TEST_F(Hipblaslt, takes_vectors_and_batches_that_one_stride_walks) {
-  const std::pair<Dims, Dims> cases[] = {{{2, 3, 4, 5}, {1, 1, 5, 6}}, {{1, 1, 4, 5}, {2, 3, 5, 6}},
-                                         {{1, 1, 5}, {1, 5, 6}},       {{3, 4, 5}, {3, 5, 1}},
+  const std::pair<Dims, Dims> cases[] = {{{2, 3, 4, 5}, {1, 1, 5, 6}},
+                                         {{1, 1, 4, 5}, {2, 3, 5, 6}},
+                                         {{1, 1, 5}, {1, 5, 6}},
+                                         {{3, 4, 5}, {3, 5, 1}},
                                          {{1, 4, 1}, {1, 1, 6}}};
   for (const auto& [a, b] : cases) {
     GraphBuilder g;

@@ -158,7 +158,9 @@ TEST_F(EmulatedGpu, threads_compile_and_launch_at_once) {
 
 TEST_F(EmulatedGpu, device_properties_win_over_the_variable) {
   const ScopedArch chosen("gfx1100");
-  const auto target = [](const std::string& json) { return (*open_gpu("emulator", json))->target(); };
+  const auto target = [](const std::string& json) {
+    return (*open_gpu("emulator", json))->target();
+  };
   EXPECT_EQ(target(R"({"deviceName": "arch"})").matrix_cores, gpu::MatrixCores::none);
   EXPECT_EQ(target(R"({"deviceName": "arch", "arch" : "MI250"})").arch, "gfx90a");
   const gpu::Target nvidias = target(R"({"deviceVer":860,"multiProcessorCount":84})");

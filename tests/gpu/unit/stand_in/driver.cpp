@@ -1,5 +1,5 @@
-// Stands in for libcuda.so.1 and libamdhip64.so.6, with two GPUs each. It runs no kernel: it refuses
-// what the real ones would, and logs what it is asked to do, and on which GPU.
+// Stands in for libcuda.so.1 and libamdhip64.so.6, with two GPUs each. It runs no kernel: it
+// refuses what the real ones would, and logs what it is asked to do, and on which GPU.
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -101,7 +101,9 @@ int fill(void* to, unsigned char value, size_t bytes, void*) {
 
 int count_devices(int* count) { return *count = 2, 0; }
 int exchange_mode(int* mode) { return std::swap(*mode, state.capture_mode), 0; }
-int name_error(int error, const char** name) { return *name = error == 2 ? "OUT_OF_MEMORY" : "?", 0; }
+int name_error(int error, const char** name) {
+  return *name = error == 2 ? "OUT_OF_MEMORY" : "?", 0;
+}
 int wait_for(void*) { return note("wait"); }
 
 /// Streams and graphs are tested against the emulator's runtime, which has real ones.
@@ -129,7 +131,8 @@ void stand_in_set_current(int gpu) { state.contexts.assign(gpu < 0 ? 0 : 1, gpu)
 int stand_in_current() { return state.contexts.size() > 1 ? -2 : current(); }
 
 SHARED(cuDeviceGetCount, hipGetDeviceCount, count_devices, (int* count), (count))
-SHARED(cuGetErrorName, hipDrvGetErrorName, name_error, (int error, const char** name), (error, name))
+SHARED(cuGetErrorName, hipDrvGetErrorName, name_error, (int error, const char** name),
+       (error, name))
 SHARED(cuMemAlloc_v2, hipMalloc, allocate, (void** memory, size_t bytes), (memory, bytes))
 SHARED(cuMemFree_v2, hipFree, release, (void* memory), (memory))
 SHARED(cuMemsetD8Async, hipMemsetD8Async, fill,
@@ -175,7 +178,9 @@ int cuDevicePrimaryCtxRetain(void** context, int device) {
 int cuCtxGetCurrent(void** context) {
   return *context = current() < 0 ? nullptr : &state.primary_contexts[current()], 0;
 }
-int cuCtxGetDevice(int* device) { return current() < 0 ? invalid_context : (*device = current(), 0); }
+int cuCtxGetDevice(int* device) {
+  return current() < 0 ? invalid_context : (*device = current(), 0);
+}
 int cuCtxPushCurrent_v2(void* context) {
   return state.contexts.push_back(*static_cast<int*>(context)), 0;
 }
