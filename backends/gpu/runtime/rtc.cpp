@@ -95,7 +95,8 @@ Outcome<Compiler> nvrtc_in(const vendor::Library& library, const Target& target)
     return declined(fmt::format("{} does not compile for {}", name, target.arch));
   }
 
-  Options options{"--std=c++17", "-w"};
+  // NVRTC would take a generic lambda for a host function.
+  Options options{"--std=c++17", "-w", "--device-as-default-execution-space"};
   // A CUBIN runs on the later GPUs of its major version, unless it is for a Jetson's.
   const bool is_jetsons = nearest == 53 || nearest == 62 || nearest == 72 || nearest == 87;
   if (nearest == wanted || (nearest / 10 == wanted / 10 && !is_jetsons)) {

@@ -232,6 +232,10 @@ Outcome<Graph> GraphBuilder::build(const std::string& backend, Heuristic heurist
     if (built) built = graph.build_plan(0);
   }
   if (!built) return built.error();
+  // The planner gives the nodes of a kernel that does not compile to another engine.
+  if (graph.explain().find("refused the kernel") != std::string::npos) {
+    return Failure{ErrorCode::GRAPH_EXECUTION_PLAN_CREATION_FAILED, graph.explain()};
+  }
   return graph;
 }
 
