@@ -1,4 +1,4 @@
-"""The fused APIs against formulas in double precision, on the CPU back end and the reference."""
+"""The fused APIs against formulas in double precision, on the CPU and in the emulator."""
 
 import copy
 import itertools
@@ -13,8 +13,10 @@ from crosswarp import cudnn
 FP4_VALUES = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6])
 
 
-@pytest.fixture(params=["cpu", "reference"])
+@pytest.fixture(params=["cpu", "reference", "emulator"])
 def backend(request, monkeypatch):
+    if request.param == "emulator":
+        request.getfixturevalue("run")  # It skips where the emulator cannot run.
     monkeypatch.setenv("CROSSWARP_BACKEND", request.param)
     return request.param
 

@@ -22,13 +22,16 @@ DataType scaled_type(const Node& node, const char* values, const char* scales) {
 GemmShape grouped_shape(const Target& target, const Node& node) {
   const Dims& a = node.input("A")->dims;
   const int64_t tile_rows = std::min(node.integer("tile_rows"), a[1]);
+  const auto is_dense_along_k = [&](const char* port) {
+    return access_width(*node.input(port), 2) >= 8 && node.integer("block_size") % 8 == 0;
+  };
   return {.batches = std::min(node.input("Tile_experts")->dims[0], divide_up(a[1], tile_rows)),
           .m = tile_rows,
           .n = node.input("B")->dims[1],
           .k = a[2],
           .type = multiplied_type(target, scaled_type(node, "A", "Scale_A"),
                                   scaled_type(node, "B", "Scale_B"), a[2]),
-          .has_costly_loads = true};
+          .has_costly_loads = !is_dense_along_k("A") || !is_dense_along_k("B")};
 }
 
 std::string list_accessor(Source& source, const Tensor* list) {

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "gpu/fused/builders.h"
+#include "gpu/products/tiling.h"
 #include "graph/fused/rules.h"
 
 namespace crosswarp::graph::gpu::fused_apis {
@@ -36,12 +37,15 @@ DataType operand_type(const Node& node) {
 }
 
 /// An upper bound, as the kernel pads a row by at most 16 bytes.
-int64_t shared_bytes_of(const Node& node, const QueryTiling& tiling) {
+int64_t shared_bytes_of(const Target& target, const Node& node, const QueryTiling& tiling) {
   const int64_t element_bytes = size_in_bits(tiling.type) / 8;
-  int64_t bytes = 0;
-  for (const Tensor* staged : {node.input("K"), node.input("V")}) {
-    if (staged) bytes += tiling.keys * (divide_up(staged->dims[3], 16) * 16 * element_bytes + 16);
-  }
+  const auto row_bytes = [&](const Tensor* staged) {
+    return staged ? divide_up(staged->dims[3], 16) * 16 * element_bytes + 16 : 0;
+  };
+  const int64_t query_rows =
+      uses_matrix_cores(target, tiling.type) ? 0 : tiling.waves() * wave_rows;
+  const int64_t bytes = (query_rows + tiling.keys) * row_bytes(node.input("K")) +
+                        tiling.keys * row_bytes(node.input("V"));
   if (node.op != Op::NSA_TOP_K) return bytes;
   const int64_t real_bytes = std::max<int64_t>(element_bytes, 4);
   return bytes + (tiling.waves() * wave_rows + tiling.positions) * (tiling.keys + 1) * real_bytes +
@@ -61,9 +65,12 @@ QueryTiling choose_query_tiling(const Target& target, const Node& node) {
         fused::candidate_blocks_end(q[2] - 1, node.integer("block_size")) - 1;
     tiling.kept = std::clamp<int64_t>(candidates, 1, node.integer("k"));
   }
-  const auto is_too_large = [&] { return shared_bytes_of(node, tiling) > target.shared_bytes; };
+  const auto is_too_large = [&] {
+    return shared_bytes_of(target, node, tiling) > target.shared_bytes;
+  };
   if (is_too_large()) tiling.keys = 16;
   while (is_too_large() && tiling.positions > 1) tiling.positions /= 2;
+  if (is_too_large()) tiling.heads = std::min(tiling.heads, wave_rows);
   return tiling;
 }
 
@@ -103,7 +110,7 @@ Built build_nsa(const Gpu& gpu, const Program& /*program*/, const Nodes& claim) 
   const Dims& q = node.input("Q")->dims;
   const Dims& k = node.input("K")->dims;
   const QueryTiling tiling = choose_query_tiling(gpu.target(), node);
-  const int64_t shared_bytes = shared_bytes_of(node, tiling);
+  const int64_t shared_bytes = shared_bytes_of(gpu.target(), node, tiling);
   if (shared_bytes > gpu.target().shared_bytes) {
     return declined(
         fmt::format("its head size or k needs {} bytes of shared memory, and a block has {}",

@@ -76,7 +76,7 @@ CROSSWARP_DEVICE auto resident_statistics(const Arguments& a,
     centre = vector_of<S::held>([&](int k) { return sum[k] * (Real{1} / N::count); });
   }
   TwoSums<Real, S::held> sums{};
-  S::for_each_turn(0, true, [&](int turn, const auto&) {
+  S::for_each_turn(0, true, [&](int turn, const At<S>&) {
     CROSSWARP_UNROLL
     for (int k = 0; k < S::width; ++k) {
       const Real distance = x[turn][k] - centre[k % S::held];
@@ -93,7 +93,7 @@ CROSSWARP_DEVICE auto resident_statistics(const Arguments& a,
 
 /// `count` is how many values each statistic is of.
 template <class N, class S, class Real, int Count>
-CROSSWARP_DEVICE void write_statistics(const Arguments& a, const typename S::At& place,
+CROSSWARP_DEVICE void write_statistics(const Arguments& a, const At<S>& place,
                                        const Statistics<Real, Count>& of, Real count) {
   const auto mean = Each<Sum>{}(of.centre, of.shift);
   S::template put<typename N::Mean>(a, place, mean);
@@ -113,7 +113,7 @@ CROSSWARP_DEVICE void write_statistics(const Arguments& a, const typename S::At&
 }
 
 template <class N, class S>
-CROSSWARP_DEVICE void write_scaled(const Arguments& a, const typename S::At& place,
+CROSSWARP_DEVICE void write_scaled(const Arguments& a, const At<S>& place,
                                    const typename S::Members& u) {
   const auto scale = S::template get<typename N::Scale>(a, place);
   const auto bias = S::template get<typename N::Bias>(a, place);
@@ -124,11 +124,11 @@ CROSSWARP_DEVICE void write_scaled(const Arguments& a, const typename S::At& pla
 template <class N, class S>
 CROSSWARP_DEVICE void resident_norm(const Arguments& a) {
   typename S::Members x[S::turns] = {};
-  S::for_each_turn(S::group(), S::has_group(), [&](int turn, const auto& place) {
+  S::for_each_turn(S::group(), S::has_group(), [&](int turn, const At<S>& place) {
     x[turn] = S::template take<typename N::X>(a, place);
   });
   const auto statistics = resident_statistics<N, S>(a, x);
-  S::for_each_turn(S::group(), S::has_group(), [&](int turn, const auto& place) {
+  S::for_each_turn(S::group(), S::has_group(), [&](int turn, const At<S>& place) {
     write_scaled<N, S>(a, place, statistics.normalize(x[turn]));
   });
   if (S::leads())
@@ -168,7 +168,7 @@ template <class N, class S>
 CROSSWARP_DEVICE void moments_of_parts(const Arguments& a) {
   using Real = typename S::Real;
   Moments<Real, S::held> own{};
-  S::template for_each<4>([&](const auto& place) {
+  S::template for_each<4>([&](const At<S>& place) {
     const auto x = S::template get<typename N::X>(a, place);
     CROSSWARP_UNROLL
     for (int k = 0; k < S::width; ++k) {
@@ -197,7 +197,7 @@ CROSSWARP_DEVICE void moments_of_parts(const Arguments& a) {
 template <class N, class S, class Parted>
 CROSSWARP_DEVICE void add_moments(const Arguments& a) {
   using Real = typename S::Real;
-  const auto moments_at = [&](const auto& place) {
+  const auto moments_at = [&](const At<S>& place) {
     return Moments<Real, 1>{count_in_part<Parted>(place.at[0]),
                             S::template get<typename N::PartCentres>(a, place),
                             {S::template get<typename N::PartFirsts>(a, place),
@@ -206,11 +206,11 @@ CROSSWARP_DEVICE void add_moments(const Arguments& a) {
   Vector<Real, 1> centre{};
   if constexpr (N::has_mean) {
     S::template for_each<2>(
-        [&](const auto& place) { centre[0] += moments_at(place).plain_sum()[0]; });
+        [&](const At<S>& place) { centre[0] += moments_at(place).plain_sum()[0]; });
     centre[0] = S::total(centre)[0] / N::count;
   }
   TwoSums<Real, 1> sums{};
-  S::template for_each<2>([&](const auto& place) {
+  S::template for_each<2>([&](const At<S>& place) {
     const auto more = N::has_mean ? moments_at(place).about(centre) : moments_at(place).sums;
     sums.first[0] += more.first[0];
     sums.second[0] += more.second[0];
@@ -226,7 +226,7 @@ CROSSWARP_DEVICE void add_moments(const Arguments& a) {
 template <class N, class S>
 CROSSWARP_DEVICE void apply_norm(const Arguments& a) {
   const auto statistics = stored_statistics<N, S>(a, S::home());
-  S::template for_each<1>([&](const auto& place) {
+  S::template for_each<1>([&](const At<S>& place) {
     write_scaled<N, S>(a, place, statistics.normalize(S::template take<typename N::X>(a, place)));
   });
 }

@@ -11,8 +11,7 @@
 namespace cw {
 
 template <class N, class S>
-CROSSWARP_DEVICE typename S::Members scaled_gradient(const Arguments& a,
-                                                     const typename S::At& place,
+CROSSWARP_DEVICE typename S::Members scaled_gradient(const Arguments& a, const At<S>& place,
                                                      const typename S::Members& dy) {
   if constexpr (N::scales_members) {
     const auto scale = S::template get<typename N::Scale>(a, place);
@@ -45,7 +44,7 @@ struct GroupGradient {
   using Real = typename S::Real;
   typename S::Groups factor, mean_g, mean_gu;
 
-  CROSSWARP_DEVICE GroupGradient(const Arguments& a, const typename S::At& home,
+  CROSSWARP_DEVICE GroupGradient(const Arguments& a, const At<S>& home,
                                  const Statistics<Real, S::held>& statistics,
                                  const TwoSums<Real, S::held>& sums) {
     const auto scale = N::scales_members ? repeat<S::held>(Real{1})
@@ -58,7 +57,7 @@ struct GroupGradient {
     }
   }
 
-  CROSSWARP_DEVICE void write_dx(const Arguments& a, const typename S::At& place,
+  CROSSWARP_DEVICE void write_dx(const Arguments& a, const At<S>& place,
                                  const typename S::Members& g, const typename S::Members& u) const {
     S::template put<typename N::DX>(
         a, place, vector_of<S::width>([&](int k) {
@@ -69,7 +68,7 @@ struct GroupGradient {
 
 /// Stores a group's two sums. For DBN_WEIGHT it also sorts dx into a * dy + b * x + c.
 template <class N, class S, class Real, int Count>
-CROSSWARP_DEVICE void write_group(const Arguments& a, const typename S::At& home,
+CROSSWARP_DEVICE void write_group(const Arguments& a, const At<S>& home,
                                   const Statistics<Real, Count>& statistics,
                                   const TwoSums<Real, Count>& sums) {
   put_sums<S, typename N::GroupFirsts, typename N::GroupSeconds>(a, home, sums);
@@ -106,7 +105,7 @@ CROSSWARP_DEVICE void resident_norm_backward(const Arguments& a) {
     const auto home = S::place(group);
     typename S::Members u[S::turns] = {};
     typename S::Members g[S::turns] = {};
-    S::for_each_turn(group, is_inside, [&](int turn, const auto& place) {
+    S::for_each_turn(group, is_inside, [&](int turn, const At<S>& place) {
       u[turn] = S::template take<typename N::X>(a, place);
       g[turn] = S::template take<typename N::DY>(a, place);
     });
@@ -117,7 +116,7 @@ CROSSWARP_DEVICE void resident_norm_backward(const Arguments& a) {
       statistics = resident_statistics<N, S>(a, u);
     }
     TwoSums<Real, S::held> sums{};
-    S::for_each_turn(group, is_inside, [&](int turn, const auto& place) {
+    S::for_each_turn(group, is_inside, [&](int turn, const At<S>& place) {
       u[turn] = statistics.normalize(u[turn]);
       add_gradient(parameters[turn], g[turn], u[turn]);
       g[turn] = scaled_gradient<N, S>(a, place, g[turn]);
@@ -125,7 +124,7 @@ CROSSWARP_DEVICE void resident_norm_backward(const Arguments& a) {
     });
     sums = S::total(sums);
     const GroupGradient<N, S> gradient(a, home, statistics, sums);
-    S::for_each_turn(group, is_inside, [&](int turn, const auto& place) {
+    S::for_each_turn(group, is_inside, [&](int turn, const At<S>& place) {
       gradient.write_dx(a, place, g[turn], u[turn]);
     });
     if (is_inside && S::sharer() == 0) write_group<N, S>(a, home, statistics, sums);
@@ -137,7 +136,7 @@ CROSSWARP_DEVICE void resident_norm_backward(const Arguments& a) {
       if (N::DBias::is_present) sums.first = reduce_across<S::threads, S::sharers>(sums.first);
       sums.second = reduce_across<S::threads, S::sharers>(sums.second);
     }
-    S::for_each_turn(family_start, S::keeper() == 0, [&](int turn, const auto& place) {
+    S::for_each_turn(family_start, S::keeper() == 0, [&](int turn, const At<S>& place) {
       put_sums<S, typename N::BiasParts, typename N::ScaleParts>(a, in_part(block, place),
                                                                  parameters[turn]);
     });
@@ -148,7 +147,7 @@ template <class N, class S>
 CROSSWARP_DEVICE void gradient_sums_of_parts(const Arguments& a) {
   const auto statistics = stored_statistics<N, S>(a, S::home());
   TwoSums<typename S::Real, S::held> sums{};
-  S::template for_each<2>([&](const auto& place) {
+  S::template for_each<2>([&](const At<S>& place) {
     // The last kernel to read an input stores what escapes from its chain.
     using X = typename N::X;
     using DY = typename N::DY;
@@ -167,7 +166,7 @@ CROSSWARP_DEVICE void gradient_sums_of_parts(const Arguments& a) {
 template <class N, class S>
 CROSSWARP_DEVICE void parameter_sums_of_parts(const Arguments& a) {
   TwoSums<typename S::Real, S::held> sums{};
-  S::template for_each<2>([&](const auto& place) {
+  S::template for_each<2>([&](const At<S>& place) {
     const auto x = S::template get<typename N::X>(a, place);
     add_gradient(sums, S::template get<typename N::DY>(a, place),
                  stored_statistics<N, S, S::width>(a, place).normalize(x));
@@ -181,7 +180,7 @@ CROSSWARP_DEVICE void parameter_sums_of_parts(const Arguments& a) {
 template <class S, class First, class Second>
 CROSSWARP_DEVICE TwoSums<typename S::Real, 1> sum_of_parts(const Arguments& a) {
   TwoSums<typename S::Real, 1> sums{};
-  S::template for_each<4>([&](const auto& place) {
+  S::template for_each<4>([&](const At<S>& place) {
     sums.first[0] += S::template get<First>(a, place)[0];
     sums.second[0] += S::template get<Second>(a, place)[0];
   });
@@ -207,7 +206,7 @@ CROSSWARP_DEVICE void apply_norm_backward(const Arguments& a) {
       a, S::home(), statistics,
       {S::template get<typename N::GroupFirsts, S::held>(a, S::home()),
        S::template get<typename N::GroupSeconds, S::held>(a, S::home())});
-  S::template for_each<1>([&](const auto& place) {
+  S::template for_each<1>([&](const At<S>& place) {
     const auto u = statistics.normalize(S::template take<typename N::X>(a, place));
     const auto dy = S::template take<typename N::DY>(a, place);
     gradient.write_dx(a, place, scaled_gradient<N, S>(a, place, dy), u);

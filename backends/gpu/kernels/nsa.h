@@ -18,6 +18,7 @@ struct QueryTile {
   using Real = typename M::Sum;
   static constexpr int threads = P::waves * lanes;
   static constexpr int depth_steps = (P::depth + 15) / 16;
+  static constexpr int key_pitch = M::pitch(16 * depth_steps);
   static constexpr int key_steps = P::keys / 16;
 
   Index batch, key_head, first_head;  ///< `first_head` counts within the key head's group.
@@ -71,15 +72,39 @@ struct QueryTile {
             smaller(position, last_position()), head < P::group && position <= last_position()};
   }
 
-  CROSSWARP_DEVICE void load_queries(const Arguments& a, typename M::A (&q)[depth_steps]) const {
-    CROSSWARP_UNROLL
-    for (int step = 0; step < depth_steps; ++step) {
-      q[step] = M::make_a(lane_id(), [&](int line, int k) {
-        const Row from = row(line);
-        const Index d = 16 * step + k;
-        if (P::depth % 16 != 0 && d >= P::depth) return T{};
-        return convert<T>(P::Q::load(a, {batch, from.head, first_query + from.position, d}));
-      });
+  /// A wave's rows of Q. Without matrix cores they would fill its registers, so they lie at the
+  /// start of shared memory instead.
+  struct Queries {
+    typename M::A parts[M::uses_matrix_cores ? depth_steps : 1];
+  };
+  static CROSSWARP_DEVICE T* shared_queries(int wave) {
+    return dynamic_shared<T>() + (M::uses_matrix_cores ? 0 : 16 * wave * key_pitch);
+  }
+  static CROSSWARP_DEVICE T* shared_keys() { return shared_queries(P::waves); }
+
+  CROSSWARP_DEVICE void load_queries(const Arguments& a, Queries& q) const {
+    // A lane asks for this many neighbours, and the compiler merges their equal loads.
+    constexpr int run = M::uses_matrix_cores && P::depth % 4 == 0 ? M::run : 1;
+    const auto element = [&](int line, int d) {
+      if (P::depth % 16 != 0 && d >= P::depth) return T{};
+      const Row from = row(line);
+      const Index at[] = {batch, from.head, first_query + from.position, d & -run};
+      return convert<T>(P::Q::template load<run, 3>(a, at)[d & (run - 1)]);
+    };
+    if constexpr (M::uses_matrix_cores) {
+      CROSSWARP_UNROLL
+      for (int step = 0; step < depth_steps; ++step) {
+        q.parts[step] =
+            M::make_a(lane_id(), [&](int line, int k) { return element(line, 16 * step + k); });
+      }
+    } else {
+      constexpr u32 columns = 16 * depth_steps;
+#pragma unroll 4
+      for (u32 item = lane_id(); item < 16 * columns; item += lanes) {
+        shared_queries(wave_id())[item / columns * key_pitch + item % columns] =
+            element(item / columns, item % columns);
+      }
+      wave_barrier();
     }
   }
 
@@ -105,14 +130,20 @@ struct QueryTile {
   }
 
   /// The products of the wave's rows with 16 of the staged keys.
-  static CROSSWARP_DEVICE typename M::C products(const typename M::A (&q)[depth_steps],
-                                                 const T* tile, int key_step) {
-    constexpr int pitch = M::pitch(16 * depth_steps);
+  static CROSSWARP_DEVICE typename M::C products(const Queries& q, int key_step) {
+    const T* keys = shared_keys() + 16 * key_step * key_pitch;
     typename M::C sums{};
-    CROSSWARP_UNROLL
-    for (int step = 0; step < depth_steps; ++step) {
-      M::multiply(sums, q[step],
-                  M::load_b(tile + 16 * (key_step * pitch + step), pitch, lane_id()));
+    if constexpr (M::uses_matrix_cores) {
+      CROSSWARP_UNROLL
+      for (int step = 0; step < depth_steps; ++step) {
+        M::multiply(sums, q.parts[step], M::load_b(keys + 16 * step, key_pitch, lane_id()));
+      }
+    } else {
+#pragma unroll 1
+      for (int d = 0; d < P::depth; d += 16) {
+        M::multiply(sums, M::load_a(shared_queries(wave_id()) + d, key_pitch, lane_id()),
+                    M::load_b(keys + d, key_pitch, lane_id()));
+      }
     }
     return sums;
   }
@@ -140,8 +171,8 @@ class SparseAttention {
     Index ends[M::rows];
     CROSSWARP_UNROLL
     for (int slot = 0; slot < M::rows; ++slot) ends[slot] = end_of(row(slot).position);
-    T* const keys = dynamic_shared<T>();
-    T* const values = keys + P::keys * M::pitch(16 * Tile::depth_steps);
+    T* const keys = Tile::shared_keys();
+    T* const values = keys + P::keys * Tile::key_pitch;
 #pragma unroll 1
     for (; first < end; first += P::keys) {
       tile_.template stage<typename P::K, P::key_run>(a_, keys, first, end);
@@ -149,8 +180,7 @@ class SparseAttention {
       barrier();
       typename M::C scores[Tile::key_steps];
       CROSSWARP_UNROLL
-      for (int step = 0; step < Tile::key_steps; ++step)
-        scores[step] = Tile::products(q_, keys, step);
+      for (int step = 0; step < Tile::key_steps; ++step) scores[step] = Tile::products(q_, step);
       for_each(scores, [&](Real& score, int slot, int column) {
         score = first + column < ends[slot] ? score * scale_ : -infinity();
       });
@@ -252,7 +282,7 @@ class SparseAttention {
   const Arguments& a_;
   const Tile& tile_;
   const Real scale_;
-  typename M::A q_[Tile::depth_steps];
+  typename Tile::Queries q_;
   typename M::C sums_[value_steps] = {};
   Real highest_[M::rows];
   Real totals_[M::rows] = {};  ///< Of the lane's own columns.

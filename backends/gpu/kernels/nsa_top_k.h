@@ -53,8 +53,8 @@ CROSSWARP_DEVICE void nsa_top_k(const Arguments& a) {
   Tile tile(a);
   if (tile.is_empty()) return;
   constexpr int pitch = P::keys + 1;
-  auto* const keys = dynamic_shared<typename Tile::T>();
-  Real* const shares = reinterpret_cast<Real*>(keys + P::keys * M::pitch(16 * Tile::depth_steps));
+  auto* const keys = Tile::shared_keys();
+  Real* const shares = reinterpret_cast<Real*>(keys + P::keys * Tile::key_pitch);
   Real* const sums = shares + 16 * P::waves * pitch;
   Real* const lists = sums + P::positions * pitch;
   BestBlocks<P, Real> best(lists + thread_id(),
@@ -70,7 +70,7 @@ CROSSWARP_DEVICE void nsa_top_k(const Arguments& a) {
   const Index end = end_key_of(tile.last_position());
   const Real scale = static_cast<Real>(P::Scale::get(a)) * static_cast<Real>(log2_e);
 
-  typename M::A q[Tile::depth_steps];
+  typename Tile::Queries q;
   Real lse[M::rows];
   const auto load_rows = [&] {
     tile.load_queries(a, q);
@@ -83,7 +83,7 @@ CROSSWARP_DEVICE void nsa_top_k(const Arguments& a) {
   const auto write_shares = [&] {
     CROSSWARP_UNROLL
     for (int step = 0; step < Tile::key_steps; ++step) {
-      const typename M::C products = Tile::products(q, keys, step);
+      const typename M::C products = Tile::products(q, step);
       CROSSWARP_UNROLL
       for (int e = 0; e < M::count; ++e) {
         shares[(16 * wave_id() + M::row(lane_id(), e)) * pitch + 16 * step +

@@ -70,10 +70,14 @@ CROSSWARP_DEVICE Vector<T, N> reduce_across(Vector<T, N> value) {
   return value;
 }
 
+/// A place of the sweep S. Lambdas name it, as NVRTC takes one with `auto` parameters for host
+/// code.
+template <class S>
+using At = Place<S::rank>;
+
 template <class P>
 struct Sweep : P {
   using Real = typename P::Real;
-  using At = Place<P::rank>;
   /// A block has `keepers` groups, each shared by `P::sharers` threads.
   static constexpr int keepers = P::threads / P::sharers;
   /// How many real groups a thread has.
@@ -103,8 +107,8 @@ struct Sweep : P {
     return P::parts == 1 ? 0 : static_cast<u32>(block_x()) / P::tiles;
   }
 
-  static CROSSWARP_DEVICE At place(UnsignedIndex group, UnsignedIndex member = 0) {
-    At place;
+  static CROSSWARP_DEVICE At<P> place(UnsignedIndex group, UnsignedIndex member = 0) {
+    At<P> place;
     CROSSWARP_UNROLL
     for (int axis = 0; axis < P::rank; ++axis) {
       UnsignedIndex index = (P::is_summed(axis) ? member : group) / P::step(axis);
@@ -114,7 +118,7 @@ struct Sweep : P {
     return place;
   }
   /// That of the thread's group, or of the last one if it has none.
-  static CROSSWARP_DEVICE At home() { return place(has_group() ? group() : P::groups - 1); }
+  static CROSSWARP_DEVICE At<P> home() { return place(has_group() ? group() : P::groups - 1); }
 
   /// Calls `visit(place)` for each of the thread's members.
   template <int Unrolled, class Visit>
@@ -161,7 +165,7 @@ struct Sweep : P {
     }
   }
   template <class X>
-  static CROSSWARP_DEVICE Members take(const Arguments& a, const At& place) {
+  static CROSSWARP_DEVICE Members take(const Arguments& a, const At<P>& place) {
     return convert<Real>(X::template take<P::width, P::axis>(a, place.at));
   }
   template <class X, int N, int Rank>

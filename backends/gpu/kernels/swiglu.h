@@ -46,7 +46,7 @@ CROSSWARP_DEVICE void quantize_blocks(const Arguments& a, IsUsed is_used, PutSca
   using Real = typename S::Real;
   constexpr int rank = S::rank - 1;
   constexpr int run_axis = S::is_across ? S::axis : Q::axis;
-  const auto element_at = [](const typename S::At& place, Index block_size) {
+  const auto element_at = [](const At<S>& place, Index block_size) {
     Place<rank> element;
     CROSSWARP_UNROLL
     for (int axis = 0; axis < rank; ++axis) {
@@ -56,17 +56,17 @@ CROSSWARP_DEVICE void quantize_blocks(const Arguments& a, IsUsed is_used, PutSca
     return element;
   };
   const bool is_block_used = S::has_group() && is_used(element_at(S::home(), Q::block_size).at);
-  const auto for_each_run = [&](auto visit) {
-    if (!is_block_used) return;
-    S::template for_each<4>([&](const auto& place) {
-      const Place<rank> element = element_at(place, Q::block_size);
-      if (Q::extent % Q::block_size != 0 && element.at[Q::axis] >= Q::extent) return;
-      visit(element, convert<Real>(Q::X::template get<S::width, run_axis>(a, element.at)));
-    });
+  const auto is_inside = [&](const Place<rank>& element) {
+    return is_block_used && (Q::extent % Q::block_size == 0 || element.at[Q::axis] < Q::extent);
+  };
+  const auto read = [&](const Place<rank>& element) {
+    return convert<Real>(Q::X::template get<S::width, run_axis>(a, element.at));
   };
 
   typename S::Groups largest{};
-  for_each_run([&](const auto&, const typename S::Members& x) {
+  S::template for_each<4>([&](const At<S>& place) {
+    const Place<rank> element = element_at(place, Q::block_size);
+    const auto x = is_inside(element) ? read(element) : typename S::Members{};
     CROSSWARP_UNROLL
     for (int k = 0; k < S::width; ++k)
       largest[k % S::held] = larger(largest[k % S::held], fabs(x[k]));
@@ -82,7 +82,10 @@ CROSSWARP_DEVICE void quantize_blocks(const Arguments& a, IsUsed is_used, PutSca
     block.at[run_axis] += k;
     if (is_block_used && S::sharer() == 0) put_scale(block.at, scale);
   }
-  for_each_run([&](const Place<rank>& element, const typename S::Members& x) {
+  S::template for_each<1>([&](const At<S>& place) {
+    const Place<rank> element = element_at(place, Q::block_size);
+    if (!is_inside(element)) return;
+    const auto x = read(element);
     Q::Y::template put<S::width, run_axis>(
         a, element.at, vector_of<S::width>([&](int k) { return x[k] * factors[k % S::held]; }));
   });
@@ -90,9 +93,10 @@ CROSSWARP_DEVICE void quantize_blocks(const Arguments& a, IsUsed is_used, PutSca
 
 template <class Q, class S>
 CROSSWARP_DEVICE void quantize(const Arguments& a) {
+  using Indices = Index[S::rank - 1];
   quantize_blocks<Q, S>(
-      a, [](const auto&) { return true; },
-      [&](const auto& at, auto scale) { Q::Scale::put(a, at, scale); });
+      a, [](const Indices&) { return true; },
+      [&](const Indices& at, typename S::Real scale) { Q::Scale::put(a, at, scale); });
 }
 
 }  // namespace cw

@@ -19,24 +19,66 @@ struct ExpertTiles {
   }
 };
 
-/// X times its block scales. `route` gives the row of X for a line.
-template <class T, class X, class Scales, Index Block, bool IsAlongK, int Run, class Route>
-CROSSWARP_DEVICE auto scaled_operand(const Arguments& a, Index batch, Index lines, Route route) {
-  const auto compute = [&a, batch](Index row, Index k) {
-    const auto values = X::template get<Run, IsAlongK ? 2 : 1>(a, {batch, row, k});
-    const Index block = static_cast<UnsignedIndex>(k) / Block;
-    const auto scales = Scales::template get<IsAlongK ? 1 : Run, 1>(a, {batch, row, block});
-    return vector_of<Run>([&](int at) {
-      return convert<T>(static_cast<ValueOf<T>>(values[at]) * scales[IsAlongK ? 0 : at]);
-    });
+/// An operand of gemm.h: X times its block scales. They are multiplied only once a tile has
+/// arrived, so that its loads overlap the product before it. `route` gives the row of X for a line.
+template <class Real, class X, class Scales, Index Block, bool IsAlongK, int Run, class Route>
+struct ScaledOperand {
+  static constexpr Along direction = IsAlongK ? Along::k : Along::lines;
+  static constexpr int run = Run;
+  template <class>
+  static constexpr bool holds_chunks_of = false;
+  using Element = typename X::Element;
+  static constexpr bool is_packed = is_nibble<Element> && Run > 1;
+  static constexpr int scale_count = IsAlongK ? 1 : Run;
+  using Values = Either<is_packed, InFlight<u8, (Run + 1) / 2>, InFlight<Element, Run>>;
+  using Factors = InFlight<typename Scales::Element, scale_count>;
+
+  struct Fetched {
+    Values values;
+    Factors factors;
+
+    template <bool>
+    CROSSWARP_DEVICE Vector<Real, Run> land() {
+      const auto stored = values.template land<true>();
+      const auto scales = convert<Real>(factors.template land<true>());
+      Vector<Real, Run> scaled;
+      CROSSWARP_UNROLL
+      for (int at = 0; at < Run; ++at) {
+        Element element;
+        if constexpr (is_packed) {
+          element.bits = stored[at / 2] >> at % 2 * 4 & 15;
+        } else {
+          element = stored[at];
+        }
+        scaled[at] = convert<Real>(element) * scales[at % scale_count];
+      }
+      return scaled;
+    }
   };
-  return computed_operand<T, IsAlongK ? Along::k : Along::lines, Run>(lines, compute, route);
-}
+
+  const Arguments& a;
+  Index batch;
+  Index lines;
+  Route route;
+
+  CROSSWARP_DEVICE Fetched fetch(Index row, Index k, bool is_inside) const {
+    Fetched fetched{};
+    if (!is_inside) return fetched;
+    if constexpr (is_packed) {
+      const u8* bytes = reinterpret_cast<const u8*>(X::data(a)) + (X::offset({batch, row, k}) >> 1);
+      fetched.values = Values::of(load<Run / 2, alignment_of<X::alignment | Run / 2>>(bytes));
+    } else {
+      fetched.values = Values::of(X::template load<Run, IsAlongK ? 2 : 1>(a, {batch, row, k}));
+    }
+    const Index block = static_cast<UnsignedIndex>(k) / Block;
+    fetched.factors = Factors::of(Scales::template load<scale_count, 1>(a, {batch, row, block}));
+    return fetched;
+  }
+};
 
 template <class G, class P>
 CROSSWARP_DEVICE void grouped_gemm_swiglu(const Arguments& a) {
-  using T = typename P::Element;
-  using Real = ValueOf<T>;
+  using Real = ValueOf<typename P::Element>;
   constexpr int run = G::pair_run;
   constexpr Index slices = (G::tile_rows + P::tile_m - 1) / P::tile_m;
   const TilePlace place =
@@ -52,12 +94,12 @@ CROSSWARP_DEVICE void grouped_gemm_swiglu(const Arguments& a) {
     return value_column<G::block_columns>(n / (2 * run) * run + n % run) +
            n / run % 2 * G::block_columns;
   };
-  const auto sums =
-      Gemm<P>::multiply(scaled_operand<T, typename G::A, typename G::ScaleA, G::block_size,
-                                       G::is_a_along_k, G::a_run>(a, 0, G::rows, SameLine{}),
-                        scaled_operand<T, typename G::B, typename G::ScaleB, G::block_size,
-                                       G::is_b_along_k, G::b_run>(a, expert, G::columns, paired),
-                        first_m, first_n, 0, G::depth);
+  using Left = ScaledOperand<Real, typename G::A, typename G::ScaleA, G::block_size,
+                             G::is_a_along_k, G::a_run, SameLine>;
+  using Right = ScaledOperand<Real, typename G::B, typename G::ScaleB, G::block_size,
+                              G::is_b_along_k, G::b_run, decltype(paired)>;
+  const auto sums = Gemm<P>::multiply(Left{a, 0, G::rows, {}}, Right{a, expert, G::columns, paired},
+                                      first_m, first_n, 0, G::depth);
 
   const Real alpha = G::Alpha::get(a, {expert});
   Real largest = 0;
@@ -94,7 +136,7 @@ CROSSWARP_DEVICE void write_expert_amax(const Arguments& a) {
 /// With `Q::Groups`, each expert's scales are an F8_128x4 array, after those of the experts before.
 template <class G, class Q, class S>
 CROSSWARP_DEVICE void quantize_tiles(const Arguments& a) {
-  const auto put_scale = [&](const Index(&at)[3], auto scale) {
+  const auto put_scale = [&](const Index(&at)[3], typename S::Real scale) {
     const Index block = at[1];
     const Index column = at[2];
     if constexpr (Q::axis == 2) {

@@ -144,7 +144,7 @@ void write_resident_backward(Writer& writer, const Problem& problem, const Sweep
     // Each block leaves a copy of the parameters' sums, so there are only enough to fill the GPU.
     families = volume(problem.parameters) / (sweep.members * sweep.space.width);
     const int64_t tiles = divide_up(sweep.groups / families, sweep.threads / sweep.sharers);
-    const int64_t filling = 1024 / sweep.threads * writer.source.target().processors;
+    const int64_t filling = divide_up(768, sweep.threads) * writer.source.target().processors;
     blocks = divide_up(tiles, divide_up(tiles, divide_up(filling, families)));
   }
   const bool sums_groups = !problem.scales_members() && problem.parameters != problem.statistics;

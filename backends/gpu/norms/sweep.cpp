@@ -111,6 +111,8 @@ std::string Sweep::define(Source& source) const {
 
 std::optional<Sweep> resident_sweep(const Target& target, const Space& space, const Dims& kept,
                                     int64_t most_held) {
+  // Across groups, a thread also holds the statistics of a whole run.
+  if (kept[space.order[0]] != 1) most_held /= 2;
   const int64_t most = std::clamp<int64_t>(most_held / space.width, 1, most_resident_turns);
   Sweep sweep = coalesced_sweep(space, kept, std::min(good_turns, most));
   if (!sweep.is_across) spread_out(target, sweep);
