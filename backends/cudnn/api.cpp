@@ -52,13 +52,30 @@ const Api& api() {
 
 void decline(std::string reason) { throw declined(std::move(reason)); }
 
+// cuDNN lists each configuration that it tried as JSON, then the failed check and those around it,
+// innermost first, each as "Warning: STATUS; Reason: TEXT". Only the innermost tells anything.
 std::string last_reasons() {
+  constexpr size_t most_reasons = 6;
+  constexpr std::string_view engine_mark = "{\"engineId\":";
   std::string text(16384, '\0');
   api().last_error_string(text.data(), text.size() - 1);
   std::vector<std::string> reasons;
-  for (const std::string_view line : split(text.c_str(), '\n')) {
-    const std::string reason = to_utf8(trim(line));
-    if (!reason.empty() && std::ranges::count(reasons, reason) == 0) reasons.push_back(reason);
+  std::string engine;
+  bool is_innermost = true;
+  for (std::string_view line : split(text.c_str(), '\n')) {
+    line = trim(line);
+    if (line.starts_with(engine_mark)) {
+      line.remove_prefix(engine_mark.size());
+      engine = fmt::format("engine {}: ", take_until(line, ','));
+      is_innermost = true;
+    } else if (!line.empty() && is_innermost && reasons.size() < most_reasons) {
+      std::string reason = to_utf8(line.substr(line.starts_with("Warning: ") ? 9 : 0));
+      if (const size_t at = reason.find("; Reason: "); at != std::string::npos) {
+        reason.replace(at, 10, ", ");
+      }
+      reasons.push_back(engine + reason);
+      is_innermost = false;
+    }
   }
   return join(reasons, "; ");
 }

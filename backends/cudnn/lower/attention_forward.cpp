@@ -104,6 +104,10 @@ bool can_be_unified(const Node& node, const Context& context, const Versions& ve
 
 void lower_unified_attention(Lowering& lowering, const Node& node) {
   const AttentionSteps steps(lowering, node);
+  if (steps.attn_scale != no_operand && !node.input("Attn_scale")) {
+    // Only here does the frontend leave a constant with one axis.
+    lowering[steps.attn_scale].dims = lowering[steps.attn_scale].strides = {1};
+  }
   lowering.add_operation(BACKEND_OPERATION_SDPA_FWD_DESCRIPTOR,
                          {{ATTR_OPERATION_SDPA_FWD_QDESC, steps.input("Q")},
                           {ATTR_OPERATION_SDPA_FWD_KDESC, own_input(steps, "K")},

@@ -181,7 +181,7 @@ Operand Lowering::operand_like(const Tensor& tensor) const {
   // Our workspace has no greater alignment than this.
   operand.alignment_bytes = static_cast<int64_t>(
       std::bit_floor(static_cast<uint64_t>(std::clamp<int64_t>(tensor.alignment_bytes, 1, 256))));
-  while (std::ssize(operand.dims) < rank_ && !tensor.is_pass_by_value) {
+  while (std::ssize(operand.dims) < rank_) {
     operand.strides.insert(operand.strides.begin(), 1);
     for (size_t axis = 0; axis < tensor.dims.size(); ++axis) {
       operand.strides[0] = std::max(operand.strides[0], tensor.dims[axis] * tensor.strides[axis]);
@@ -231,13 +231,16 @@ Id Lowering::temporary(const Dims& dims, const Dims& strides) {
   return add({DataType::FLOAT, dims, strides.empty() ? row_major_strides(dims) : strides});
 }
 
+Id Lowering::add_constant(DataType type, std::string bytes) {
+  return add({type, Dims(rank_, 1), Dims(rank_, 1), Storage::host_constant, -1, std::move(bytes)});
+}
+
 Id Lowering::constant(float value) {
-  return add({DataType::FLOAT, {1}, {1}, Storage::host_constant, -1, bytes_of<float>({&value, 1})});
+  return add_constant(DataType::FLOAT, bytes_of<float>({&value, 1}));
 }
 
 Id Lowering::constant(int32_t value) {
-  return add(
-      {DataType::INT32, {1}, {1}, Storage::host_constant, -1, bytes_of<int32_t>({&value, 1})});
+  return add_constant(DataType::INT32, bytes_of<int32_t>({&value, 1}));
 }
 
 Id Lowering::transposed(Id id) {

@@ -46,6 +46,7 @@ class Lowering {
 
  private:
   Operand operand_like(const Tensor& tensor) const;
+  Id add_constant(DataType type, std::string bytes);
 
   const Program& program_;
   const std::vector<const Node*>& nodes_;

@@ -12,7 +12,11 @@
 namespace crosswarp::graph::plan {
 namespace {
 
-Failure no_kernel_for(const Schedule& schedule, const std::string& backend) {
+bool drops_out_on_host(const Step& step) {
+  return step.is_reference() && step.claim.nodes[0]->real("dropout_probability") > 0;
+}
+
+Failure no_kernel_for(const Schedule& schedule, const std::string& backend, std::string_view ban) {
   const Node* node = std::ranges::find_if(schedule.steps, &Step::is_reference)->claim.nodes[0];
   std::string reasons;
   for (const Refusal& refusal : schedule.refusals) {
@@ -20,9 +24,8 @@ Failure no_kernel_for(const Schedule& schedule, const std::string& backend) {
     reasons += fmt::format("{}{}: {}", reasons.empty() ? " (" : "; ", refusal.engine->name(),
                            refusal.reason);
   }
-  return declined(fmt::format(
-      "no engine of the {} back end takes node '{}'{}, and CROSSWARP_BACKEND forbids the host",
-      backend, node->name, reasons.empty() ? "" : reasons + ')'));
+  return declined(fmt::format("no engine of the {} back end takes node '{}'{}, and {}", backend,
+                              node->name, reasons.empty() ? "" : reasons + ')', ban));
 }
 
 }  // namespace
@@ -52,7 +55,11 @@ Outcome<std::shared_ptr<const Executable>> Executable::build(std::shared_ptr<con
   }
   built->has_reference_steps_ = built->schedule_.reference_steps() != 0;
   if (built->has_reference_steps_ && backend.is_forced && backend.device()) {
-    return no_kernel_for(built->schedule_, backend.name);
+    return no_kernel_for(built->schedule_, backend.name, "CROSSWARP_BACKEND forbids the host");
+  }
+  if (backend.name == "cudnn" && std::ranges::any_of(built->schedule_.steps, drops_out_on_host)) {
+    return no_kernel_for(built->schedule_, backend.name,
+                         "the host would draw another dropout mask than cuDNN");
   }
 
   std::vector<size_t> scratch_bytes;

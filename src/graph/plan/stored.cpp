@@ -197,19 +197,23 @@ Outcome<> KernelCache::deserialize(std::string_view json) {
 }
 
 Outcome<DeviceProperties> DeviceProperties::of_device(int device) {
-  if (device != 0) {
-    return plan::reported({ErrorCode::INVALID_CUDA_DEVICE,
-                           fmt::format("there is no device {}: the host is device 0", device)});
-  }
   const Outcome<plan::ChosenBackend> backend = plan::choose_backend();
   if (!backend) return plan::reported(backend.error());
-  if (backend->plugin && !backend->plugin->device_properties.empty()) {
+  const Device* gpu = backend->device();
+  if (device != (gpu ? gpu->ordinal() : 0)) {
+    return plan::reported(
+        {ErrorCode::INVALID_CUDA_DEVICE,
+         gpu ? fmt::format("device {} is not the current one, which is {}: make it current first",
+                           device, gpu->ordinal())
+             : fmt::format("there is no device {}: the host is device 0", device)});
+  }
+  if (gpu && !backend->plugin->device_properties.empty()) {
     return deserialize(backend->plugin->device_properties);
   }
-  return deserialize(plan::Json{{"schema", 1},
-                                {"backend", backend->name},
-                                {"deviceName", backend->plugin ? backend->plugin->device : "host"}}
-                         .dump());
+  const std::string name = backend->plugin ? backend->plugin->device : "host";
+  plan::Json json{{"schema", 1}, {"backend", backend->name}, {"deviceName", name}};
+  if (gpu) json["arch"] = name.substr(0, name.find_first_of(", "));
+  return deserialize(json.dump());
 }
 
 Outcome<DeviceProperties> DeviceProperties::deserialize(std::string_view json) {
