@@ -73,7 +73,7 @@ std::string last_reasons() {
       if (const size_t at = reason.find("; Reason: "); at != std::string::npos) {
         reason.replace(at, 10, ", ");
       }
-      reasons.push_back(engine + reason);
+      if (std::ranges::count(reasons, engine + reason) == 0) reasons.push_back(engine + reason);
       is_innermost = false;
     }
   }

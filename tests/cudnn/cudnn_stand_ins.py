@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import importlib.metadata
 import os
 import re
 import subprocess
@@ -342,6 +343,15 @@ def open_backend(properties=None):
             skip(error)
         raise
     return cudnn
+
+
+def import_frontend(sm):
+    """NVIDIA's own package, which takes the GPU for one of this version."""
+    found = importlib.metadata.distributions(name="nvidia-cudnn-frontend")
+    if [each.version for each in found] != ["1.18.0"]:
+        skip("needs nvidia-cudnn-frontend 1.18.0")
+    CudaRuntime(sm)
+    return importlib.import_module("cudnn")
 
 
 def buffers_for(case, driver):

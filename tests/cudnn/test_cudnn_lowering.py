@@ -7,7 +7,6 @@ is installed the graphs themselves are compared, and CROSSWARP_UPDATE_DIGESTS=1 
 import ctypes
 import difflib
 import hashlib
-import importlib.metadata
 import json
 import math
 import os
@@ -19,15 +18,14 @@ from cudnn_cases import CASES, Case
 from cudnn_stand_ins import (
     CONSTANTS,
     HERE,
-    CudaRuntime,
     Cudnn,
     Descriptor,
     Driver,
     buffers_for,
     execute,
+    import_frontend,
     in_own_process,
     open_backend,
-    skip,
 )
 
 DIGESTS = HERE / "frontend_graphs.json"
@@ -110,15 +108,9 @@ def test_operation_graphs_have_the_frontends_digests(setting):
 @pytest.mark.parametrize("setting", SETTINGS)
 @in_own_process
 def test_operation_graphs_equal_the_frontends(setting):
-    found = importlib.metadata.distributions(name="nvidia-cudnn-frontend")
-    if [each.version for each in found] != ["1.18.0"]:
-        skip("needs nvidia-cudnn-frontend 1.18.0")
     sm, version, names = SETTINGS[setting]
     stand_in = Cudnn(Driver(sm), version)
-    CudaRuntime(sm)
-    ours = open_backend()
-    import cudnn as theirs
-
+    ours, theirs = open_backend(), import_frontend(sm)
     theirs._pybind_module._set_dlhandle_cudnn(stand_in.library._handle)
     differences, digests = [], {}
     for name in names:

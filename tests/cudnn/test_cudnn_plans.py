@@ -2,14 +2,23 @@
 
 import json
 import re
+from functools import partial
 
 import pytest
-from cudnn_cases import CASES, Case, channels_last, convolve, product
-from cudnn_stand_ins import HERE, in_own_process, load_driver_without_gpus, open_backend, skip
+from cudnn_cases import CASES, FILTER, WINDOW, Case, channels_last, convolve, image, product
+from cudnn_stand_ins import (
+    CONSTANTS,
+    HERE,
+    import_frontend,
+    in_own_process,
+    load_driver_without_gpus,
+    open_backend,
+    skip,
+)
 
 H100 = (HERE / "h100-device-properties.json").read_text()
-# cuDNN has engines for these only from sm_100 on.
-BEYOND_H100 = {"matmul_block_scaled", "rmsnorm_quantize", "attention blocks"}
+# cuDNN has no engine for these on an H100.
+BEYOND_H100 = {"grouped_matmul_scatter", "matmul_block_scaled", "rmsnorm_quantize", "attention blocks", "batchnorm_inference"}
 
 
 def open_h100():
@@ -49,7 +58,7 @@ def build_on_cudnn(names):
 
 
 MAIN = [
-    "convolution matmul matmul_bias_relu layernorm layernorm_backward".split(),
+    ["convolution", "matmul", "matmul_bias_relu", "layernorm", "layernorm_backward"],
     ["attention causal", "attention_backward causal"],
 ]
 
@@ -144,9 +153,104 @@ def test_passes_on_engines_knobs_and_notes():
     engine = int(re.search(r"eng(\d+)", first)[1])
     by_id = describe(CASES["convolution_filter_gradient"])
     assert by_id.get_engine_count() > engine
-    knobs = by_id.get_knobs_for_engine(engine)
-    by_id.create_execution_plan(engine, {knob.type: knob.min_value for knob in knobs})
-    assert knobs and plan_names(by_id)[0].startswith(f"cudnn:eng{engine}_k")
+    values = dict(re.findall(r"_k(\d+)=(-?\d+)", first))
+    choices = {
+        knob.type: int(values[str(CONSTANTS[f"KNOB_TYPE_{knob.type.name}"])])
+        for knob in by_id.get_knobs_for_engine(engine)
+    }
+    by_id.create_execution_plan(engine, choices)
+    assert choices and plan_names(by_id) == [first]
+
+
+@pytest.mark.thorough
+@in_own_process
+def test_lists_the_frontends_plans_in_its_order():
+    cudnn, describe = open_h100()
+    theirs = import_frontend(90)
+    properties = theirs.create_device_properties(H100)
+    for name in CASES.keys() - BEYOND_H100:
+        peer = Case(theirs, CASES[name], device_property=properties).graph
+        peer.validate()
+        peer.build_operation_graph()
+        peer.create_execution_plans([theirs.heur_mode.A, theirs.heur_mode.FALLBACK])
+        expected = [f"cudnn:{each}" for each in dict.fromkeys(plan_names(peer))]
+        graph = describe(CASES[name])
+        graph.create_execution_plans([cudnn.heur_mode.A, cudnn.heur_mode.FALLBACK])
+        assert plan_names(graph)[: len(expected)] == expected, (name, plan_names(graph), expected)
+
+
+@in_own_process
+def test_takes_pooling_sinks_and_batch_statistics():
+    cudnn, _ = open_h100()
+
+    def check(function, change):
+        """`change` edits the JSON of the graph's last node."""
+        stored = json.loads(repr(Case(cudnn, function).graph))
+        change(stored["nodes"][-1])
+        graph = Case(cudnn, device_property=cudnn.create_device_properties(H100)).graph
+        graph.deserialize(json.dumps(stored))
+        graph.build()
+        graph.create_execution_plans([cudnn.heur_mode.A])
+        assert steps(graph) == ["cudnn"], graph.explain()
+
+    def pool(node):
+        window = {"window": [2, 2], "stride": [2, 2], "pre_padding": [0, 0], "post_padding": [0, 0]}
+        node |= {"tag": "RESAMPLE", "inputs": {"X": 0}, "outputs": {"Y": 1}}
+        node["attributes"] = {"mode": "MAXPOOL", "padding_mode": "NEG_INF_PAD", **window}
+
+    check(lambda c: c.output("Y", c.graph.identity(image(c, "X"))), pool)
+
+    def attend(c):
+        inputs = [c.input(name, [2, 4, 128, 64]) for name in "QKV"]
+        sink = c.input("sink", [1, 4, 1, 1], "FLOAT")
+        o, _ = c.graph.sdpa(*inputs, generate_stats=False, bias=sink, attn_scale=0.125)
+        c.output("O", o)
+
+    check(attend, lambda node: node["inputs"].update(SINK_TOKEN=node["inputs"].pop("Bias")))
+
+    def with_statistics(c):
+        scaled = c.graph.mul(image(c, "X"), image(c, "scale", [1, 32, 1, 1], "FLOAT"))
+        shifted = c.graph.add(scaled, image(c, "bias", [1, 32, 1, 1], "FLOAT"))
+        y = c.output(
+            "Y", c.graph.conv_fprop(c.graph.relu(shifted), image(c, "W", FILTER), **WINDOW)
+        )
+        for name, total in zip(("sum", "squares"), c.graph.genstats(y), strict=True):
+            c.output(name, total, kind="FLOAT")
+
+    check(with_statistics, lambda node: None)
+
+    def finalize(node):
+        inputs, outputs = node["inputs"], node["outputs"]
+        inputs |= {"SUM": inputs.pop("X"), "SQ_SUM": inputs.pop("PEER_STATS_0")}
+        inputs["ACCUM_COUNT"] = inputs.pop("PEER_STATS_1")
+        outputs |= {"EQ_SCALE": outputs.pop("Y"), "EQ_BIAS": inputs.pop("PEER_STATS_2")}
+        node["tag"] = "BN_FINALIZE"
+
+    def batchnorm_of_sums(c):
+        *firsts, squares, bias = (image(c, name, [1, 32, 1, 1], "FLOAT") for name in "abcdefg")
+        epsilon, momentum = (c.scalar(name, is_pass_by_value=True) for name in "hi")
+        others = [squares, c.scalar("count", kind="INT64", is_pass_by_value=True), bias]
+        for index, result in enumerate(c.graph.batchnorm(*firsts, epsilon, momentum, others)):
+            c.output(str(index), result, kind="FLOAT")
+
+    check(batchnorm_of_sums, finalize)
+
+
+@pytest.mark.thorough
+@in_own_process
+def test_shapes_share_cudnns_kernel_cache():
+    cudnn, describe = open_h100()
+    cache = cudnn.create_kernel_cache()
+
+    def layer(c, rows):
+        product = c.graph.matmul(c.input("A", [1, rows, 128]), c.input("B", [1, 128, 256]))
+        c.output("C", c.graph.relu(product))
+
+    for rows in (64, 96, 128):
+        graph = describe(partial(layer, rows=rows), kernel_cache=cache)
+        graph.create_execution_plans([cudnn.heur_mode.A])
+        graph.build_plans()
+        assert steps(graph) == ["cudnn"], graph.explain()
 
 
 @in_own_process

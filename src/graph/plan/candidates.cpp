@@ -172,8 +172,7 @@ Outcome<Candidate> candidate_of_engine(const Program& program,
   if (!address) return address.error();
   Candidate made = *address->strategy;
   if (const std::optional<size_t> step = address->step) {
-    // The library checks these knobs itself: its heuristics pick values outside the ranges it
-    // lists.
+    // Only the library knows which values of its knobs go together.
     Claim& claim = made.schedule.steps[*step].claim;
     Outcome<Configuration> configuration = claim.catalogue->configure(engine, choices);
     if (!configuration) return configuration.error();
