@@ -1,4 +1,4 @@
-"""Stand-ins for NVIDIA's driver and cuDNN. Each test that loads one runs in a process of its own."""
+"""Stand-ins for NVIDIA's driver and cuDNN. A test that loads one runs in its own process."""
 
 import ctypes
 import functools
@@ -303,7 +303,9 @@ class Cudnn(Library):
         if count:
             store(count, ctypes.c_int64, len(values))
         if array and kind == "TYPE_BACKEND_DESCRIPTOR":
-            for address, value in zip((ctypes.c_int64 * room).from_address(array), values):
+            for address, value in zip(
+                (ctypes.c_int64 * room).from_address(array), values, strict=False
+            ):
                 self.descriptors[address].update(value)
         elif array:
             store(array, FORMATS.get(kind, ctypes.c_int), *values[:room])
@@ -358,7 +360,9 @@ def buffers_for(case, driver):
     """An address for each tensor, by its name, with room for elements of eight bytes."""
 
     def span(tensor):
-        return 1 + sum((n - 1) * step for n, step in zip(tensor.get_dim(), tensor.get_stride()))
+        return 1 + sum(
+            (n - 1) * step for n, step in zip(tensor.get_dim(), tensor.get_stride(), strict=True)
+        )
 
     return {name: driver.allocate(8 * span(tensor)) for name, tensor in case.tensors.items()}
 

@@ -69,7 +69,7 @@ def test_passes_buffers_scalars_workspace_and_stream():
     assert len(bench.stand_in.descriptors) == descriptors
 
     bench.stand_in.on_execute = lambda execution: 5000
-    with pytest.raises(RuntimeError, match="eng0.*A_STATUS: a reason"):
+    with pytest.raises(RuntimeError, match=r"eng0.*A_STATUS: a reason"):
         case.run()
 
     case = bench.built(CASES["attention_backward plain"])
@@ -133,13 +133,13 @@ def test_misaligned_buffers_go_through_aligned_copies():
     assert len(bench.driver.memory) == allocations
 
     bench.driver.capturing.add(9)
-    with pytest.raises(ValueError, match="'A' is not aligned to 16 bytes.*captured"):
+    with pytest.raises(ValueError, match=r"'A' is not aligned to 16 bytes.*captured"):
         case.run(handle=bench.handle_on(9))
 
     bench.stand_in.on_execute = bench.seen.append
     case = bench.built(CASES["attention causal ragged"])
     case.buffers["Q"] += 2
-    with pytest.raises(ValueError, match="'Q' is not aligned.*ragged"):
+    with pytest.raises(ValueError, match=r"'Q' is not aligned.*ragged"):
         case.run()
 
     case = bench.built(CASES["matmul_fp8_amax"])
@@ -212,6 +212,41 @@ def test_claims_the_largest_group_that_cudnn_takes():
     text = bench.listed(chain).graph.explain()
     assert "step 1: cudnn fuses '0' (matmul), 'relu' (relu_fwd)\n" in text, text
     assert "cudnn declined 'exp'" in text and "step 2: cudnn" not in text
+
+
+@in_own_process
+def test_tensors_of_a_lower_rank_keep_their_meaning():
+    bench = Bench()
+
+    def dims_at(attribute):
+        found = next(each for each in bench.seen[-1]["operations"] if attribute in each)
+        return found.one(attribute)["ATTR_TENSOR_DIMENSIONS"]
+
+    def flat(c):
+        y = c.graph.add(
+            c.graph.matmul(c.input("A", [8, 16]), c.input("B", [16, 32])), c.input("b", [32])
+        )
+        c.output("C", c.graph.gen_index(y, axis=1))
+
+    bench.built(flat).run()
+    assert dims_at("ATTR_OPERATION_MATMUL_ADESC") == [1, 8, 16]
+    assert dims_at("ATTR_OPERATION_POINTWISE_BDESC") == [1, 1, 32]
+    details = bench.seen[-1]["operations"][-1].one("ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR")
+    assert details["ATTR_POINTWISE_AXIS"] == [2]
+
+    def padded(c, **options):
+        inputs = [c.input(name, [2, 4, 128, 64]) for name in "QKV"]
+        lengths = {
+            name: c.input(name, [2], "INT32", **options) for name in ("seq_len_q", "seq_len_kv")
+        }
+        o, _ = c.graph.sdpa(*inputs, generate_stats=False, use_padding_mask=True, **lengths)
+        c.output("O", o)
+
+    bench.built(padded).run()
+    assert dims_at("ATTR_OPERATION_SDPA_FWD_SEQ_LEN_QDESC") == [2, 1, 1, 1]
+    assert (
+        "not a packed array" in bench.listed(partial(padded, layout=lambda _: [2])).graph.explain()
+    )
 
 
 @in_own_process

@@ -5,7 +5,7 @@ import re
 from functools import partial
 
 import pytest
-from cudnn_cases import CASES, FILTER, WINDOW, Case, channels_last, convolve, image, product
+from cudnn_cases import CASES, FILTER, IMAGE, WINDOW, Case, channels_last, convolve, image, product
 from cudnn_stand_ins import (
     CONSTANTS,
     HERE,
@@ -18,7 +18,13 @@ from cudnn_stand_ins import (
 
 H100 = (HERE / "h100-device-properties.json").read_text()
 # cuDNN has no engine for these on an H100.
-BEYOND_H100 = {"grouped_matmul_scatter", "matmul_block_scaled", "rmsnorm_quantize", "attention blocks", "batchnorm_inference"}
+BEYOND_H100 = {
+    "grouped_matmul_scatter",
+    "matmul_block_scaled",
+    "rmsnorm_quantize",
+    "attention blocks",
+    "batchnorm_inference",
+}
 
 
 def open_h100():
@@ -209,11 +215,15 @@ def test_takes_pooling_sinks_and_batch_statistics():
     check(attend, lambda node: node["inputs"].update(SINK_TOKEN=node["inputs"].pop("Bias")))
 
     def with_statistics(c):
-        scaled = c.graph.mul(image(c, "X"), image(c, "scale", [1, 32, 1, 1], "FLOAT"))
-        shifted = c.graph.add(scaled, image(c, "bias", [1, 32, 1, 1], "FLOAT"))
-        y = c.output(
-            "Y", c.graph.conv_fprop(c.graph.relu(shifted), image(c, "W", FILTER), **WINDOW)
+        x, scale, bias, w = (
+            image(c, name, dims, "HALF")
+            for name, dims in zip(
+                "xsbw", (IMAGE, [1, 32, 1, 1], [1, 32, 1, 1], FILTER), strict=True
+            )
         )
+        for step in (partial(c.graph.mul, b=scale), partial(c.graph.add, b=bias), c.graph.relu):
+            x = step(x).set_data_type(c.type("HALF"))
+        y = c.output("Y", c.graph.conv_fprop(x, w, **WINDOW), kind="HALF")
         for name, total in zip(("sum", "squares"), c.graph.genstats(y), strict=True):
             c.output(name, total, kind="FLOAT")
 

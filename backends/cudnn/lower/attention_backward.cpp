@@ -136,7 +136,7 @@ class AttentionGradients : AttentionSteps {
   void keep_in_scratch(Id id, const Tensor& model, std::string_view total,
                        int64_t group = 1) const {
     const int64_t tokens = packed_tokens(model, total);
-    const Id offsets = tokens > 0 ? lowering.of(model.ragged_offset.get()) : no_operand;
+    const Id offsets = tokens > 0 ? lowering.column(model.ragged_offset.get()) : no_operand;
     Operand& operand = lowering[id];
     operand.storage = Storage::scratch;
     operand.ragged_offset = offsets;

@@ -17,8 +17,8 @@ AttentionSteps::AttentionSteps(Lowering& into, const Node& attention)
       node(attention),
       dims(node.input("Q")->dims),
       attn_scale(input("Attn_scale")),
-      query_lengths(input("SEQ_LEN_Q")),
-      key_lengths(input("SEQ_LEN_KV")) {
+      query_lengths(lowering.column(node.input("SEQ_LEN_Q"))),
+      key_lengths(lowering.column(node.input("SEQ_LEN_KV"))) {
   dims[3] = key_count(node);
   if (node.real("attn_scale") != 1) {
     attn_scale = lowering.constant(static_cast<float>(node.real("attn_scale")));

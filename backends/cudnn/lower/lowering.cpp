@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/text.h"
 #include "cudnn/lower/attention.h"
 
 namespace crosswarp::graph::cudnn {
@@ -31,23 +32,36 @@ void check_stored(const Tensor& tensor) {
   }
 }
 
-/// Leading dims can be added only where axes count from the end.
-void check_rank(const Node& node, int64_t rank) {
-  const Op op = node.op;
-  if (op == Op::POINTWISE || op == Op::REDUCTION || op == Op::MATMUL || op == Op::LAYERNORM ||
-      op == Op::LAYERNORM_BACKWARD || op == Op::RMSNORM || op == Op::RMSNORM_BACKWARD) {
-    return;
-  }
-  for (const auto& [port, tensor] : node.outputs) {
-    if (std::ssize(tensor->dims) != rank && volume(tensor->dims) > 1) {
-      decline_tensor(*tensor,
-                     fmt::format("has fewer than the {} axes that cuDNN would need", rank));
+/// Whether leading dims of 1 change nothing, as the port's axes count from the end.
+bool may_gain_axes(Op op, std::string_view port) {
+  return op == Op::POINTWISE || op == Op::REDUCTION || op == Op::MATMUL || op == Op::LAYERNORM ||
+         op == Op::LAYERNORM_BACKWARD || op == Op::RMSNORM || op == Op::RMSNORM_BACKWARD ||
+         op == Op::BLOCK_SCALE_QUANTIZE || op == Op::BLOCK_SCALE_DEQUANTIZE ||
+         is_one_of(port, {"Bias", "dBias", "Dropout_mask"});
+}
+
+/// On any other port, cuDNN might take the host's address for the GPU's.
+bool may_be_passed_by_value(Op op, std::string_view port) {
+  return op == Op::POINTWISE || port.starts_with("Descale_") || port.starts_with("Scale_") ||
+         port.starts_with("Dropout_scale") ||
+         is_one_of(port, {"EPSILON", "MOMENTUM", "ACCUM_COUNT", "Attn_scale", "Seed", "Offset"});
+}
+
+void check_ports(const Node& node, int64_t rank) {
+  for (const Ports* ports : {&node.inputs, &node.outputs}) {
+    for (const auto& [port, tensor] : *ports) {
+      if (tensor->is_pass_by_value && !may_be_passed_by_value(node.op, port)) {
+        decline_tensor(*tensor, "is passed by value");
+      }
+      if (std::ssize(tensor->dims) != rank && volume(tensor->dims) > 1 &&
+          !may_gain_axes(node.op, port) && !port.starts_with("SEQ_LEN_")) {
+        decline_tensor(*tensor, fmt::format("lacks the {} axes that cuDNN would need", rank));
+      }
     }
   }
 }
 
 void lower_node(Lowering& lowering, const Node& node) {
-  check_rank(node, lowering.rank());
   switch (node.op) {
     case Op::POINTWISE:
       return lower_pointwise(lowering, node);
@@ -123,17 +137,18 @@ std::vector<Description> lower(const Program& program, const std::vector<const N
   const Node& first = *nodes[0];
   const bool is_attention = first.op == Op::SDPA || first.op == Op::SDPA_BACKWARD;
   if (is_attention) check_attention(first, versions);
+  Lowering lowering(program, nodes, versions);
+  for (const Node* node : nodes) check_ports(*node, lowering.rank());
   std::vector<Description> forms;
   if (first.op == Op::SDPA && can_be_unified(first, context, versions)) {
-    Lowering lowering(program, nodes, versions);
-    lower_unified_attention(lowering, first);
-    forms.push_back(std::move(lowering.description()));
+    Lowering unified(program, nodes, versions);
+    lower_unified_attention(unified, first);
+    forms.push_back(std::move(unified.description()));
   }
   if (first.input("Block_mask")) {
     if (forms.empty()) decline("a block mask needs cuDNN 9.14, and takes no other mask or bias");
     return forms;
   }
-  Lowering lowering(program, nodes, versions);
   for (const Node* node : nodes) lower_node(lowering, *node);
   // Each set of shapes gets its own plan in any case. The flag lets them share compiled kernels.
   if (context.has_dynamic_shapes && versions.cudnn >= first_version_with_dynamic_shapes) {
@@ -205,8 +220,22 @@ Id Lowering::of(const Tensor* tensor) {
     operand.storage = tensor->is_pass_by_value ? Storage::host_buffer : Storage::buffer;
     operand.slot = tensor->slot;
   }
-  operand.ragged_offset = of(tensor->ragged_offset.get());
+  operand.ragged_offset = column(tensor->ragged_offset.get());
   return ids_[tensor] = add(std::move(operand));
+}
+
+Id Lowering::column(const Tensor* tensor) {
+  if (!tensor) return no_operand;
+  const int64_t count = tensor->dims[0];
+  if (tensor->is_pass_by_value || (count > 1 && tensor->strides[0] != 1)) {
+    decline_tensor(*tensor, "is not a packed array in the GPU's memory");
+  }
+  const Id id = of(tensor);
+  if (std::ssize(tensor->dims) != rank_) {
+    (*this)[id].dims = (*this)[id].strides = Dims(rank_, 1);
+    (*this)[id].dims[0] = count;
+  }
+  return id;
 }
 
 bool Lowering::is_wanted(const Tensor* result) const {

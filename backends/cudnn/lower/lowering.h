@@ -25,6 +25,8 @@ class Lowering {
 
   /// Null gives `no_operand`.
   Id of(const Tensor* tensor);
+  /// Likewise, for lengths and offsets: they run along axis 0, whatever their rank.
+  Id column(const Tensor* tensor);
   /// Whether it is there, and someone reads it.
   bool is_wanted(const Tensor* result) const;
   /// Makes a tensor of a score callback stand for `id`, or else for a new virtual operand.

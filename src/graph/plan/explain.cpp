@@ -34,6 +34,7 @@ std::string describe_steps(const Plan& plan) {
     bool was_declined = false;
     for (const Refusal& refusal : schedule.refusals) {
       if (std::ranges::count(step.claim.nodes, refusal.node) == 0) continue;
+      if (refusal.engine == step.engine) continue;  // It took the node with a later one.
       was_declined = true;
       text += fmt::format("    {} declined '{}': {}\n", refusal.engine->name(), refusal.node->name,
                           refusal.reason);
