@@ -12,7 +12,8 @@ struct Scores {
   using Values = Sums<S, S::lines>;
   using M = typename Values::M;
 
-  const Batch<P>& batch;
+  /// A copy: an object that points into itself would be kept in memory, not in registers.
+  const Batch<P> batch;
   int first_head;
   int first_row;
   int first_line;

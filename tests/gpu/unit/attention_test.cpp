@@ -51,7 +51,7 @@ TEST_P(flash_attention, causal_training_on_interleaved_projections) {
   for (const char* port : {"Q", "K", "V"}) a.inputs[port] = a.g.input({2, 2, 128, 64}, strides);
   a.inputs["Attn_scale"] = a.g.constant(0.5);
   a.attributes = {{"right_bound", int64_t{0}}};
-  a.has_strided_features = false;
+  a.is_projected = true;
   a.add_forward();
   a.add_backward();
   for (const auto& [port, gradient] : a.gradients) gradient->strides = strides;
@@ -176,7 +176,7 @@ TEST_P(flash_attention, rows_past_the_length_may_hold_anything) {
 TEST_P(flash_attention, wide_heads_are_summed_in_slices) {
   SKIP_UNLESS_ON("");
   Attention a(HALF, {1, 1, 1, 1, 9, 20, 272, 264});
-  a.has_strided_features = false;
+  a.is_projected = true;
   a.add_forward();
   a.add_backward();
   EXPECT_TRUE(runs(a, {"2 slices"}));
@@ -185,7 +185,7 @@ TEST_P(flash_attention, wide_heads_are_summed_in_slices) {
 TEST_P(flash_attention, every_alternative_tiling_agrees) {
   SKIP_UNLESS_ON("");
   Attention a(HALF, {1, 2, 1, 1, 200, 260, 32, 32});
-  a.has_strided_features = false;
+  a.is_projected = true;
   a.attributes["right_bound"] = int64_t{0};
   a.add_forward();
   a.add_backward();

@@ -63,8 +63,10 @@ struct Attention {
     tensor->dims = dims;
     tensor->is_virtual = false;
     tensor->strides = strides_for(dims);
+    if (is_ragged || (is_projected && width > 1)) {
+      tensor->strides = {heads * dims[2] * width, width, heads * width, 1};
+    }
     if (!is_ragged) return tensor;
-    tensor->strides = {heads * dims[2] * width, width, heads * width, 1};
     std::vector<double> starts{0};
     for (const double length : is_of_keys ? key_lengths : query_lengths) {
       starts.push_back(starts.back() + length * static_cast<double>(heads * width));
@@ -144,6 +146,7 @@ struct Attention {
   Attributes attributes;
   std::vector<double> query_lengths, key_lengths;
   bool is_ragged = false;
+  bool is_projected = false;  ///< Packed with the heads inside the tokens, in place of random strides.
   bool has_strided_features = true;  ///< Sometimes.
 };
 
