@@ -38,6 +38,7 @@ std::vector<KnobChoices> alternatives_to(const std::vector<Tiling>& usual, const
                                   {{TILE_M, 64}, {TILE_N, 64}},
                                   {{TILE_M, 128}, {TILE_N, 64}, {TILE_ROWS, 16}},
                                   {{TILE_M, 256}, {TILE_N, 64}},
+                                  {{SPLIT_COLS, 1}},
                                   {{SPLIT_K_SLC, 1}}};
   const int64_t splits = std::ranges::max(usual, {}, &Tiling::splits).splits;
   if (splits > 1) rivals.push_back({{SPLIT_K_SLC, std::min(2 * splits, most_splits)}});
@@ -70,6 +71,7 @@ class FlashAttention final : public GeneratedEngine {
                    {KnobType::TILE_N, 16, most_lines, 16},
                    {KnobType::TILE_ROWS, 16, 32, 16},
                    {KnobType::SPLIT_K_SLC, 1, most_splits, 1}};
+    if (node.op == Op::SDPA_BACKWARD) claim.knobs.push_back({KnobType::SPLIT_COLS, 0, 1, 1});
     claim.alternatives = alternatives_to(*tilings, target(), node);
     if (uses_matrix_cores(target(), tilings->front().operand)) {
       claim.numerical_notes = {NumericalNote::TENSOR_CORE};

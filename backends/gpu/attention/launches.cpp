@@ -19,7 +19,8 @@ int64_t section_of(const Shape& shape, const Tiling& t) {
 }
 
 /// The struct S of kernels/attention_tiles.h. `parts` and `other_parts` take unfinished results.
-std::string define(Problem& problem, const Tiling& t, const std::string& parts = "attention::NoRows",
+std::string define(Problem& problem, const Tiling& t,
+                   const std::string& parts = "attention::NoRows",
                    const std::string& other_parts = "attention::NoRows") {
   const Shape& shape = problem.shape;
   return problem.source.define(Fields()
@@ -56,7 +57,8 @@ void launch(Problem& problem, const Tiling& t, std::string_view kernel, const st
                         fmt::format("attention::{}<{}, {}>(a);", kernel, problem.name, settings));
 }
 
-void launch(Problem& problem, const Tiling& t, std::string_view kernel, const std::string& settings) {
+void launch(Problem& problem, const Tiling& t, std::string_view kernel,
+            const std::string& settings) {
   launch(problem, t, kernel, settings, t.units(problem.shape) * t.tiles(problem.shape));
 }
 
@@ -131,8 +133,8 @@ std::string launch_tiled(Problem& problem, const Tiling& t) {
   if (t.is_of_keys()) launch_key_gradients(problem, t);
 
   constexpr const char* results[] = {"O", "dQ", "dBias", "dK", "dV", "dK and dV"};
-  std::string words = fmt::format("{} in tiles of {} by {}", results[static_cast<int>(t.pass)],
-                                  t.rows(), t.lines);
+  std::string words =
+      fmt::format("{} in tiles of {} by {}", results[static_cast<int>(t.pass)], t.rows(), t.lines);
   if (t.pack > 1) words += fmt::format(", {} heads together", t.pack);
   if (t.slices > 1) words += fmt::format(", {} slices", t.slices);
   if (t.splits > 1) words += fmt::format(", {} splits", t.splits);

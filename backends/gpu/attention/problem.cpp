@@ -35,16 +35,17 @@ std::string rows_at(Source& source, const Node& node, const std::string& port) {
 
 void add_tensors(Source& source, const Node& node, Fields& fields) {
   using Name = std::pair<const char*, const char*>;
-  for (const auto& [field, port] : {Name{"Q", "Q"}, Name{"K", "K"}, Name{"V", "V"}, Name{"DO", "dO"},
-                                    Name{"Stats", "Stats"}, Name{"Max", "Max"},
-                                    Name{"SumExp", "Sum_exp"}}) {
+  for (const auto& [field, port] :
+       {Name{"Q", "Q"}, Name{"K", "K"}, Name{"V", "V"}, Name{"DO", "dO"}, Name{"Stats", "Stats"},
+        Name{"Max", "Max"}, Name{"SumExp", "Sum_exp"}}) {
     fields.type(field, rows_at(source, node, port));
   }
   for (const auto& [field, port] :
        {Name{"O", "O"}, Name{"DQ", "dQ"}, Name{"DK", "dK"}, Name{"DV", "dV"}}) {
     const std::string rows = rows_at(source, node, port);
     const std::string scale = source.tensor(node.input(fmt::format("Scale_{}", port)));
-    fields.type(field, fmt::format("attention::Output<{}, {}, attention::Amax::{}>", rows, scale, port));
+    fields.type(field,
+                fmt::format("attention::Output<{}, {}, attention::Amax::{}>", rows, scale, port));
   }
   static constexpr Name others[] = {{"QueryLengths", "SEQ_LEN_Q"},
                                     {"KeyLengths", "SEQ_LEN_KV"},
@@ -73,7 +74,8 @@ void add_options(const Node& node, const Shape& shape, Fields& fields) {
     const bool is_bounded = node.has(side + "_bound");
     // No row reaches a larger bound.
     const int64_t bound = is_bounded ? node.integer(side + "_bound") : 0;
-    fields.flag("has_" + side, is_bounded).integer(side, std::min(bound, shape.queries + shape.keys));
+    fields.flag("has_" + side, is_bounded)
+        .integer(side, std::min(bound, shape.queries + shape.keys));
   }
   const double probability = node.real("dropout_probability");
   constexpr double draws = 1 << 24;
@@ -128,9 +130,10 @@ Problem::Problem(const Gpu& gpu, const Node& attention, DataType real)
       .type("Bprop", add_score_mod_bprop(source, node))
       .type("Amaxes", scratch_if(std::ranges::any_of(node.outputs, is_amax), DataType::FLOAT, {8},
                                  Fill::zeros))
-      .type("Prepared",
-            scratch_if(is_backward, real,
-                       {shape.batches, shape.heads, prepared_rows, 2 * prepared_queries}, Fill::none))
+      .type(
+          "Prepared",
+          scratch_if(is_backward, real,
+                     {shape.batches, shape.heads, prepared_rows, 2 * prepared_queries}, Fill::none))
       .type("SinkShares", scratch_if(node.output("DSINK_TOKEN") != nullptr, real,
                                      {shape.batches, shape.heads, shape.queries, 1}, Fill::none));
   name = source.define(fields);
@@ -138,8 +141,9 @@ Problem::Problem(const Gpu& gpu, const Node& attention, DataType real)
   if (is_backward) {
     constexpr int64_t across = 8;
     const int64_t per_head = divide_up(prepared_rows * prepared_queries, side_threads / across);
-    source.launch({.blocks = {shape.batches * shape.heads * per_head}, .threads = side_threads},
-                  fmt::format("attention::prepare_rows<{}, {}, {}>(a);", name, side_threads, across));
+    source.launch(
+        {.blocks = {shape.batches * shape.heads * per_head}, .threads = side_threads},
+        fmt::format("attention::prepare_rows<{}, {}, {}>(a);", name, side_threads, across));
   }
 }
 

@@ -77,7 +77,7 @@ class Search {
     Tiling tall = start_;
     tall.waves = 8;
     const bool fills_gpu = tall.units(shape_) * tall.tiles(shape_) >= target_.processors;
-    const int64_t rows = choice_or(choices_, KnobType::TILE_M, fills_gpu ? 128 : 64);
+    const int64_t rows = choice_or(choices_, KnobType::TILE_M, fills_gpu && has_cores() ? 128 : 64);
     return std::min({power_below(rows), power_above(std::max<int64_t>(own_length(), 16)),
                      node_.input("Block_mask") ? 128 : most_rows});
   }
@@ -116,7 +116,8 @@ class Search {
   int64_t shared_bytes(const Tiling& t) const {
     const auto row_bytes = [&](int64_t width) { return width * element_bytes() + 16; };
     const int64_t prepared = t.is_of_keys() ? t.lines / 16 * (32 * 4 + 16) : 0;
-    const int64_t stage = t.lines * (row_bytes(t.qk_width) + row_bytes(streamed_v_width())) + prepared;
+    const int64_t stage =
+        t.lines * (row_bytes(t.qk_width) + row_bytes(streamed_v_width())) + prepared;
     if (is_mfma()) return stage;
     const int64_t resident =
         t.rows() * (row_bytes(t.qk_width) + (has_two_products() ? row_bytes(t.v_width) : 0));
@@ -131,6 +132,7 @@ class Search {
     const bool sums_v = t.pass == Pass::o || t.sums_dv();
     int64_t floats = ((sums_qk ? t.qk_width : 0) + (sums_v ? t.v_width : 0)) / t.slices;
     floats += t.lines * (1 + has_two_products() + has_options + (t.pass == Pass::dbias));
+    if (t.is_of_keys() && is_mfma()) floats += t.lines / 2;
     int64_t row_bytes = floats * 4;
     if (t.holds_in_registers) {
       row_bytes += (t.qk_width + (has_two_products() ? t.v_width : 0)) * element_bytes();
@@ -138,7 +140,8 @@ class Search {
     const bool is_async = t.stages == 2 && node_.input("K")->type == t.operand;
     const int64_t ahead_bytes =
         is_async ? 0 : t.lines * (t.qk_width + streamed_v_width()) * element_bytes() / t.waves;
-    return (t.row_tiles * 16 * row_bytes + ahead_bytes) / 4 / target_.lanes + (has_cores() ? 0 : 64);
+    return (t.row_tiles * 16 * row_bytes + ahead_bytes) / 4 / target_.lanes +
+           (has_cores() ? 0 : 64);
   }
 
   /// Enough to fill the GPU, while each block keeps work that is worth its start.
@@ -148,7 +151,8 @@ class Search {
     const int64_t room = target_.processors * (t.is_of_keys() || t.waves < 4 ? 4 : 2) / blocks;
     if (t.is_of_keys()) {
       const int64_t group = t.group(shape_);
-      int64_t count = choice_or(choices_, KnobType::SPLIT_K_SLC, shape_.queries < least_lines ? 1 : room);
+      int64_t count =
+          choice_or(choices_, KnobType::SPLIT_K_SLC, shape_.queries < least_lines ? 1 : room);
       count = std::clamp<int64_t>(count, 1, group);
       while (group % count != 0) --count;
       return count;
@@ -206,12 +210,15 @@ Outcome<std::vector<Tiling>> tilings_for(const Target& target, const Node& node,
                                          const KnobChoices& choices) {
   const Outcome<DataType> operand = operand_type(node);
   if (!operand) return operand.error();
-  const auto search = [&](Pass pass) { return Search(target, node, choices, *operand, pass).best(); };
+  const auto search = [&](Pass pass) {
+    return Search(target, node, choices, *operand, pass).best();
+  };
   const Shape shape(node);
   std::vector<std::optional<Tiling>> found{search(node.op == Op::SDPA ? Pass::o : Pass::dq)};
   if (node.op == Op::SDPA_BACKWARD) {
-    const bool may_join =
-        shape.k_group == shape.v_group && std::max(shape.qk_size, shape.v_size) <= widest_slice;
+    const bool may_join = choice_or(choices, KnobType::SPLIT_COLS, 0) == 0 &&
+                          shape.k_group == shape.v_group &&
+                          std::max(shape.qk_size, shape.v_size) <= widest_slice;
     if (const auto joined = may_join ? search(Pass::dk_and_dv) : std::nullopt) {
       found.push_back(joined);
     } else {

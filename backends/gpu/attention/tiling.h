@@ -48,7 +48,8 @@ bool uses_matrix_cores(const Target& target, DataType operand);
 
 /// One for each main kernel of the node, or why it cannot be tiled. The knobs are TILE_M for a
 /// block's rows, TILE_ROWS for a wave's, TILE_N for the lines, and SPLIT_K_SLC for the splits. Each
-/// is an upper bound, which yields to the problem's size and to shared memory.
+/// is an upper bound, which yields to the problem's size and to shared memory. SPLIT_COLS gives
+/// dK and dV a kernel each: one more product, but room for taller tiles.
 Outcome<std::vector<Tiling>> tilings_for(const Target& target, const Node& node,
                                          const KnobChoices& choices);
 

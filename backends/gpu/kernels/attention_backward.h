@@ -1,6 +1,6 @@
 // Attention's gradients. One kernel keeps queries and sums dQ, and another keeps keys and sums dK
-// and dV. Both recompute the probabilities, so no two blocks add to one element, and every run gives
-// the same bits.
+// and dV. Both recompute the probabilities, so no two blocks add to one element, and every run
+// gives the same bits.
 #pragma once
 
 #include "attention_scores.h"
@@ -234,7 +234,8 @@ class KeyBlock {
       add(stage);
     }
     if constexpr (S::sums_dk) write<typename P::DK, typename S::Parts>(dk_, batch_.dk_factor());
-    if constexpr (S::sums_dv) write<typename P::DV, typename S::OtherParts>(dv_, batch_.dv_factor());
+    if constexpr (S::sums_dv)
+      write<typename P::DV, typename S::OtherParts>(dv_, batch_.dv_factor());
   }
 
  private:

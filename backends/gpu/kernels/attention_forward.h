@@ -14,7 +14,6 @@ class Forward {
   using KeyTile = Tile<S, typename P::K, S::lines, S::qk_width, 0>;
   using ValueTile = Tile<S, typename P::V, S::lines, slice_width, KeyTile::end, S::slices>;
   using Stages = Ring<S, ValueTile::end>;
-  using Result = Totals<S, slice_width, S::slices>;
   static constexpr bool is_fp8 = Batch<P>::is_fp8;
 
  public:
@@ -64,7 +63,8 @@ class Forward {
  private:
   CROSSWARP_DEVICE int kept_from(int tile) const {
     if constexpr (P::BlockMask::is_present) {
-      while (tile < tiles_.end && !batch_.keeps_block(at_.first_head, at_.first_row, tile * S::lines)) {
+      while (tile < tiles_.end &&
+             !batch_.keeps_block(at_.first_head, at_.first_row, tile * S::lines)) {
         ++tile;
       }
     }
@@ -97,7 +97,7 @@ class Forward {
         Softmax<float>& row = rows_[Values::slot(n)];
         float p = batch_.power(values[n] - row.origin());
         if constexpr (is_fp8 && WithValues) {
-          p *= row.reciprocal();
+          p *= reciprocals_[Values::slot(n)];
         } else {
           row.sum += p;
         }
@@ -112,10 +112,8 @@ class Forward {
   }
 
   /// Any number near the maximum serves as well, so it follows only once a score is 32 times as
-  /// likely. Most tiles then need neither shuffles nor rescaling.
+  /// likely. Most tiles then need no shuffles, and on NVIDIA no rescaling.
   CROSSWARP_DEVICE void raise_maxima(Values& values) {
-    constexpr bool is_exact = P::Max::is_present || P::SumExp::is_present;
-    constexpr float slack = is_exact ? 0 : Batch<P>::to_units(5 * static_cast<float>(ln_2));
     float highest[Values::slots];
     CROSSWARP_UNROLL
     for (int slot = 0; slot < Values::slots; ++slot) highest[slot] = rows_[slot].maximum;
@@ -123,40 +121,40 @@ class Forward {
     for (int n = 0; n < Values::count; ++n) {
       highest[Values::slot(n)] = fmax(highest[Values::slot(n)], values[n]);
     }
+    constexpr bool is_exact = P::Max::is_present || P::SumExp::is_present;
+    constexpr float slack = is_exact ? 0 : Batch<P>::to_units(5 * static_cast<float>(ln_2));
     bool rises = false;
-    CROSSWARP_UNROLL
-    for (int slot = 0; slot < Values::slots; ++slot) {
-      rises |= highest[slot] - rows_[slot].maximum > slack;
-    }
-    if (!wave_any(rises)) return;
-
     float factors[Values::slots];
     CROSSWARP_UNROLL
     for (int slot = 0; slot < Values::slots; ++slot) {
-      Softmax<float>& row = rows_[slot];
-      const float before = row.maximum;
-      row.maximum = M::reduce_row(highest[slot], [](float x, float y) { return fmax(x, y); });
-      factors[slot] = batch_.power(before - row.origin());
-      row.sum *= factors[slot];
+      rises |= highest[slot] - rows_[slot].maximum > slack;
+      factors[slot] = 1;
     }
-    if constexpr (!is_fp8) {
+    if (wave_any(rises)) {
       CROSSWARP_UNROLL
-      for (int n = 0; n < Result::count; ++n) o_[n] *= factors[Result::slot(n)];
+      for (int slot = 0; slot < Values::slots; ++slot) {
+        Softmax<float>& row = rows_[slot];
+        const float before = row.maximum;
+        row.maximum = M::reduce_row(highest[slot], [](float x, float y) { return fmax(x, y); });
+        factors[slot] = batch_.power(before - row.origin());
+        row.sum *= factors[slot];
+      }
+      if constexpr (!is_fp8 && !CROSSWARP_AMD) o_.scale(factors);
     }
+    // Under the branch, clang 19 would keep the sums twice and copy them in every tile.
+    if constexpr (!is_fp8 && CROSSWARP_AMD) o_.scale(factors);
   }
 
   CROSSWARP_DEVICE void join_sums() {
     CROSSWARP_UNROLL
     for (int slot = 0; slot < Values::slots; ++slot) {
       rows_[slot].sum = M::reduce_row(rows_[slot].sum, Sum{});
+      reciprocals_[slot] = rows_[slot].reciprocal();
     }
   }
 
   CROSSWARP_DEVICE void write_results() {
-    if constexpr (!is_fp8) {
-      CROSSWARP_UNROLL
-      for (int n = 0; n < Result::count; ++n) o_[n] *= rows_[Result::slot(n)].reciprocal();
-    }
+    if constexpr (!is_fp8) o_.scale(reciprocals_);
     o_.template finish<P, S::pack>(batch_.a, typename P::O(batch_.a, batch_.index, batch_.queries),
                                    at_.first_head, at_.first_row, slice_, batch_.o_factor());
     if (slice_ != 0 || !Values::leads()) return;
@@ -191,9 +189,10 @@ class Forward {
   KeyTile key_tile_;
   ValueTile value_tile_;
   Resident<S, typename P::Q, S::qk_width, Stages::resident_start, S::pack> q_;
-  Result o_;
+  Totals<S, slice_width, S::slices> o_;
   /// Until `join_sums`, each lane has its own share of a row's sum.
   Softmax<float> rows_[Values::slots];
+  float reciprocals_[Values::slots];
   float amax_ = 0;
 };
 

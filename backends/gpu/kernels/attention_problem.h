@@ -117,7 +117,8 @@ class Batch {
 
   CROSSWARP_DEVICE bool keeps_block(int head, int query, int key) const {
     if constexpr (P::BlockMask::is_present) {
-      return (P::BlockMask::get(a, {index, head, query >> 7, key >> 10}) >> (key >> 7 & 7) & 1) != 0;
+      return (P::BlockMask::get(a, {index, head, query >> 7, key >> 10}) >> (key >> 7 & 7) & 1) !=
+             0;
     }
     return true;
   }
@@ -196,7 +197,8 @@ class Batch {
 
   /// What multiplies a row of V or dO, from a probability after dropout.
   CROSSWARP_DEVICE Real weight_operand(Real weight) const {
-    if constexpr (is_fp8) return convert<Real>(round_to<typename P::Q::Element>(weight * weight_scale));
+    if constexpr (is_fp8)
+      return convert<Real>(round_to<typename P::Q::Element>(weight * weight_scale));
     return weight;
   }
   /// dS, from the product of dO and a value, and that of dO and O.

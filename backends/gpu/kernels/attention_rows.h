@@ -1,5 +1,5 @@
-// Where the rows of attention's tensors lie: strided, ragged or paged. Offsets and page numbers come
-// from the caller's buffers unchecked, so they are clamped to what the tensor spans.
+// Where the rows of attention's tensors lie: strided, ragged or paged. Offsets and page numbers
+// come from the caller's buffers unchecked, so they are clamped to what the tensor spans.
 #pragma once
 
 #include "tensor.h"
@@ -13,14 +13,17 @@ struct NoRows {
   CROSSWARP_DEVICE NoRows(const Arguments&, int, int) {}
 };
 
-/// One batch of the tensor X, [B,H,S,D]. `Group` query heads share each of its heads. With `IsFull`,
-/// every batch has all S rows. `Starts` holds ragged offsets, and `Table` is the Rows of a page table.
+/// One batch of the tensor X, [B,H,S,D]. `Group` query heads share each of its heads. With
+/// `IsFull`, every batch has all S rows. `Starts` holds ragged offsets, and `Table` is the Rows of
+/// a page table.
 template <class X, int Group, bool IsFull, class Starts = Absent, class Table = NoRows>
 class Rows {
  public:
   using Element = typename X::Element;
   static constexpr bool is_present = true;
   static constexpr bool is_ragged = Starts::is_present;
+  static constexpr bool is_paged = Table::is_present;
+  static constexpr Index row_stride = X::stride(2);
   static constexpr int group = Group;
   static constexpr int heads = X::dim(1);
   static constexpr int length_limit = X::dim(2);
@@ -29,9 +32,10 @@ class Rows {
   CROSSWARP_DEVICE Rows(const Arguments& a, int batch, int length)
       : a_(a), table_(a, batch, (length + length_limit - 1) / length_limit), length_(length) {
     if constexpr (is_ragged) {
-      const i64 room = i64{X::dim(0) - 1} * X::stride(0) + i64{length_limit - length} * X::stride(2);
+      const i64 room =
+          i64{X::dim(0) - 1} * X::stride(0) + i64{length_limit - length} * X::stride(2);
       start_ = clamp<i64>(Starts::load_at(a, batch * Starts::stride(0))[0], 0, room);
-    } else if constexpr (!Table::is_present) {
+    } else if constexpr (!is_paged) {
       start_ = batch * X::stride(0);
     }
   }
@@ -55,12 +59,14 @@ class Rows {
 
   CROSSWARP_DEVICE int length() const { return length_; }
   /// Rows past the length are written as padding, unless the tensor is ragged and has none.
-  CROSSWARP_DEVICE bool has_row(int row) const { return row < (is_ragged ? length_ : length_limit); }
+  CROSSWARP_DEVICE bool has_row(int row) const {
+    return row < (is_ragged ? length_ : length_limit);
+  }
 
   /// `head` is a query's. A pool is asked only while the length is not 0.
   CROSSWARP_DEVICE Index offset(int head, int row) const {
     const Index in_batch = static_cast<Index>(static_cast<u32>(head) / Group) * X::stride(1);
-    if constexpr (Table::is_present) {
+    if constexpr (is_paged) {
       const u32 key = smaller(row, length_ - 1);
       const Index page = clamp<Index>(table_.get(0, key / length_limit, 0), 0, X::dim(0) - 1);
       return page * X::stride(0) + in_batch + static_cast<Index>(key % length_limit) * X::stride(2);
@@ -68,8 +74,8 @@ class Rows {
       return start_ + in_batch + row * X::stride(2);
     }
   }
-  CROSSWARP_DEVICE const Element* address(int head, int row) const {
-    return X::data(a_) + offset(head, row);
+  CROSSWARP_DEVICE const Element* address(int head, int row, int column) const {
+    return X::data(a_) + (offset(head, row) + column * X::stride(3));
   }
 
   CROSSWARP_DEVICE ValueOf<Element> get(int head, int row, int column) const {
@@ -88,7 +94,8 @@ class Rows {
     Vector<Element, N> all{};
     if constexpr (has_pieces_of(N)) {
       if (Reach > width && column >= width) return all;
-      if (CROSSWARP_AMD || is_start_aligned(N)) return X::template load_at<N, known_multiple(N)>(a_, at);
+      if (CROSSWARP_AMD || is_start_aligned(N))
+        return X::template load_at<N, known_multiple(N)>(a_, at);
       return X::template load_at<N, 1>(a_, at);
     } else {
       CROSSWARP_UNROLL

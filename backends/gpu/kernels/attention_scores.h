@@ -1,7 +1,7 @@
 // A tile of scores in a wave's registers: which score each element is, and the masks.
 #pragma once
 
-#include "attention_tiles.h"
+#include "attention_products.h"
 
 namespace cw::attention {
 
@@ -47,7 +47,7 @@ struct Scores {
     CROSSWARP_UNROLL
     for (int n = 0; n < Values::count; ++n) values[n] = batch.scaled(values[n]);
     if constexpr (Batch<P>::is_modified) {
-      constexpr int run = alignment_of<M::run | (S::of_keys ? P::queries : P::keys)>;
+      constexpr int run = alignment_of < M::run | (S::of_keys ? P::queries : P::keys) > ;
       CROSSWARP_UNROLL
       for (int n = 0; n < Values::count; n += run) {
         Vector<float, run> part;
@@ -62,7 +62,7 @@ struct Scores {
 
   /// Sets what the rows do not see to -infinity. Only a tile on an edge pays for it.
   CROSSWARP_DEVICE void mask(Values& values) const {
-    if (!has_edges) return;
+    if (!has_begin && !has_end) return;
     const Range common = seen_by((first_row + S::rows - 1) / S::pack, first_row / S::pack);
     if (first_line >= common.begin && first_line + S::lines <= common.end) return;
     Range seen[Values::slots];
@@ -75,7 +75,8 @@ struct Scores {
     CROSSWARP_UNROLL
     for (int n = 0; n < Values::count; ++n) {
       const Range lines = seen[Values::slot(n)];
-      if ((has_begin && Values::step(n) < lines.begin) || Values::step(n) >= lines.end) {
+      if ((has_begin && Values::step(n) < lines.begin) ||
+          (has_end && Values::step(n) >= lines.end)) {
         values[n] = -infinity();
       }
     }
@@ -83,9 +84,10 @@ struct Scores {
 
  private:
   static constexpr bool has_begin = S::of_keys ? P::has_right : P::has_left;
-  static constexpr bool has_edges = P::has_left || P::has_right || P::KeyLengths::is_present ||
-                                    P::queries % (S::of_keys ? S::lines : S::rows) != 0 ||
-                                    P::keys % (S::of_keys ? S::rows : S::lines) != 0;
+  static constexpr bool has_end = (S::of_keys ? P::has_left : P::has_right) ||
+                                  P::KeyLengths::is_present ||
+                                  P::queries % (S::of_keys ? S::lines : S::rows) != 0 ||
+                                  P::keys % (S::of_keys ? S::rows : S::lines) != 0;
 
   CROSSWARP_DEVICE Range seen_by(int first, int last) const {
     return S::of_keys ? batch.queries_of(first, last) : batch.keys_of(first, last);

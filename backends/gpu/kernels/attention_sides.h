@@ -22,8 +22,10 @@ CROSSWARP_DEVICE void prepare_rows(const Arguments& a) {
     const typename P::O o(a, batch.index, batch.queries);
     const typename P::DO loss(a, batch.index, batch.queries);
     constexpr int width = P::O::width;
-    constexpr int piece = alignment_of<width | 8>;
-    for (int column = thread_id() % Across * piece; column < width; column += Across * piece) {
+    constexpr int piece = alignment_of < width | 8 > ;
+    _Pragma("unroll 4") for (int first = 0; first < width; first += Across * piece) {
+      const int column = first + (thread_id() & (Across - 1)) * piece;
+      if (width % (Across * piece) != 0 && column >= width) break;
       const auto x = convert<Real>(o.template load<piece, width>(head, query, column));
       const auto y = convert<Real>(loss.template load<piece, width>(head, query, column));
       CROSSWARP_UNROLL

@@ -26,12 +26,15 @@ void set_sinks(Attention& a) {
   a.inputs["SINK_TOKEN"] = a.g.fill_between(a.g.input({1, a.s.heads, 1, 1}, {}, FLOAT), -2, 6);
 }
 
-/// Its parameter names the GPU. Those but the first are left to thorough runs unless a test asks.
+/// Its parameter names the GPU. A test runs for one of them at most, unless the run is thorough.
 class flash_attention : public ::testing::TestWithParam<const char*> {
  protected:
   bool is_quick_on(std::string_view quick_arch) const {
     return is_emulated() ? is_thorough() || GetParam() == quick_arch
                          : GetParam() == std::string_view(emulated_archs[0]);
+  }
+  size_t place() const {
+    return std::ranges::find(emulated_archs, GetParam()) - emulated_archs.begin();
   }
 
  private:
@@ -56,6 +59,13 @@ TEST_P(flash_attention, causal_training_on_interleaved_projections) {
   a.add_backward();
   for (const auto& [port, gradient] : a.gradients) gradient->strides = strides;
   EXPECT_TRUE(runs(a, {"O in tiles", "dK and dV in tiles"}, 1e-2));
+
+  // No bit depends on the order in which threads run.
+  const Outcome<Results> first = a.g.run("emulator");
+  const ScopedVariable reversed("CROSSWARP_REVERSE", "1");
+  const Outcome<Results> second = a.g.run("emulator");
+  ASSERT_TRUE(first && second);
+  EXPECT_TRUE(first->buffers == second->buffers);
 }
 
 TEST_P(flash_attention, ragged_bands_with_shared_heads_and_sinks) {
@@ -100,6 +110,12 @@ TEST_P(flash_attention, decoding_splits_paged_keys) {
   set_sinks(a);
   a.add_forward({"Max", "Sum_exp"});
   EXPECT_TRUE(runs(a, {"3 heads together", "3 splits"}));
+
+  if (!is_emulated()) return;
+  const TensorPtr table = a.g.fill_with(a.inputs["Page_table_V"], {-1});
+  const Outcome<Results> run = a.g.run("emulator");
+  ASSERT_FALSE(run);
+  EXPECT_NE(run.error().message.find("'" + table->name + "'"), std::string::npos);
 }
 
 TEST_P(flash_attention, block_masks_skip_tiles_while_scores_keep_rising) {
@@ -138,8 +154,9 @@ TEST_P(flash_attention, a_backward_callback_reaches_scores_outside_the_band) {
   a.attributes["right_bound"] = int64_t{0};
   a.add_forward();
   a.add_backward();
-  const auto region = a.g.capture(
-      [&](const TensorPtr& ds) { return a.g.pointwise(PointwiseMode::ADD, {ds, a.g.constant(1)}); });
+  const auto region = a.g.capture([&](const TensorPtr& ds) {
+    return a.g.pointwise(PointwiseMode::ADD, {ds, a.g.constant(1)});
+  });
   a.g.ir.nodes[1].score_mod_bprop = region;
   EXPECT_TRUE(runs(a));
 }
@@ -173,6 +190,29 @@ TEST_P(flash_attention, rows_past_the_length_may_hold_anything) {
   EXPECT_TRUE(runs(a));
 }
 
+TEST_P(flash_attention, a_bias_gradient_is_summed_over_any_axes) {
+  SKIP_UNLESS_ON("");
+  const Dims dims[] = {{2, 1, 1, 80}, {1, 2, 70, 1}, {1, 1, 1, 1}};
+  Attention a(HALF, {2, 2, 2, 2, 70, 80, 16, 16});
+  a.attributes["left_bound"] = int64_t{5};
+  a.inputs["Bias"] = a.g.input(dims[place()]);
+  // The softmax's own gradient sums to 0 along the keys.
+  set_sinks(a);
+  a.add_forward();
+  a.add_backward({"dBias"});
+  EXPECT_TRUE(runs(a));
+}
+
+TEST_P(flash_attention, buffers_may_be_aligned_only_to_an_element) {
+  SKIP_UNLESS_ON("");
+  Attention a(HALF, {1, 1, 1, 1, 20, 20, 16, 16});
+  a.is_projected = true;
+  a.add_forward();
+  a.add_backward();
+  for (const TensorPtr& tensor : tensors_of(a.g.ir.nodes)) tensor->alignment_bytes = 2;
+  EXPECT_TRUE(runs(a));
+}
+
 TEST_P(flash_attention, wide_heads_are_summed_in_slices) {
   SKIP_UNLESS_ON("");
   Attention a(HALF, {1, 1, 1, 1, 9, 20, 272, 264});
@@ -195,8 +235,7 @@ TEST_P(flash_attention, every_alternative_tiling_agrees) {
 /// `--gtest_random_seed=N` draws other graphs.
 TEST_P(flash_attention, random_options_agree_with_the_reference) {
   SKIP_UNLESS_ON("");
-  const auto place = std::ranges::find(emulated_archs, GetParam()) - emulated_archs.begin();
-  for (uint64_t seed = place; seed < 18; seed += emulated_archs.size()) {
+  for (uint64_t seed = place(); seed < 18; seed += emulated_archs.size()) {
     Dice dice(~seed);
     Attention a(dice.pick({FLOAT, HALF, HALF, BFLOAT16}), random_sizes(dice), seed);
     std::vector<std::string> forward, backward;
@@ -211,6 +250,25 @@ TEST_P(flash_attention, random_options_agree_with_the_reference) {
 }
 
 #undef SKIP_UNLESS_ON
+
+TEST(attention_workspace, grows_no_faster_than_the_sequence) {
+  CROSSWARP_SKIP_UNLESS_THOROUGH();
+  CROSSWARP_SKIP_UNLESS_EMULATED();
+  const ScopedVariable forced("CROSSWARP_BACKEND", "emulator");
+  const auto workspace_for = [](int64_t length) {
+    Attention a(HALF, {.queries = length, .keys = length});
+    a.inputs["Bias"] = a.g.input({1, 1, 1, length});
+    a.add_forward();
+    a.add_backward({"dBias"});
+    Graph graph;
+    graph.context() = a.g.ir.context;
+    for (const Node& node : a.g.ir.nodes) graph.add(node);
+    return graph.build({Heuristic::A}) ? graph.plan_facts()->workspace_bytes.value_or(0) : 0;
+  };
+  const int64_t shorter = workspace_for(1 << 18);
+  EXPECT_GT(shorter, 0);
+  EXPECT_LE(workspace_for(1 << 20), 4 * shorter);
+}
 
 TEST(plain_attention, doubles_keep_their_precision) {
   Attention a(DOUBLE, {2, 2, 1, 2, 9, 70, 5, 3});

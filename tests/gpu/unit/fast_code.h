@@ -10,7 +10,8 @@
 namespace crosswarp::graph::test {
 
 /// The first plan spills nothing, and has matrix instructions unless `arch` is gfx1100. It skips
-/// the test if there is no compiler. With CROSSWARP_KERNEL_DIR, the code is kept there under `name`.
+/// the test if there is no compiler. With CROSSWARP_KERNEL_DIR, the code is kept there under
+/// `name`.
 inline void expect_fast_code(const GraphBuilder& g, const std::string& arch,
                              const std::string& name) {
   const bool is_amd = arch.starts_with("gfx");

@@ -146,7 +146,8 @@ struct Attention {
   Attributes attributes;
   std::vector<double> query_lengths, key_lengths;
   bool is_ragged = false;
-  bool is_projected = false;  ///< Packed with the heads inside the tokens, in place of random strides.
+  bool is_projected =
+      false;  ///< Packed with the heads inside the tokens, in place of random strides.
   bool has_strided_features = true;  ///< Sometimes.
 };
 
