@@ -12,16 +12,15 @@ constexpr int64_t section_bytes = 16 << 20;
 
 /// A multiple of 8: gfx942 deals blocks to its eight dies in turn, and each has a cache of its own.
 int64_t section_of(const Shape& shape, const Tiling& t) {
-  const int64_t lines = t.is_of_keys() ? shape.queries * t.group(shape) / t.splits
+  const int64_t lines = t.is_of_keys() ? shape.queries * t.heads(shape)
                                        : divide_up(shape.keys * t.pack, shape.k_group * t.splits);
   const int64_t bytes = lines * (t.qk_width + t.v_width) * size_in_bits(t.operand) / 8;
   return std::min(std::max<int64_t>(section_bytes / bytes / 8, 1) * 8, t.units(shape));
 }
 
 /// The struct S of kernels/attention_tiles.h. `parts` and `other_parts` take unfinished results.
-std::string define(Problem& problem, const Tiling& t,
-                   const std::string& parts = "attention::NoRows",
-                   const std::string& other_parts = "attention::NoRows") {
+std::string define(Problem& problem, const Tiling& t, const std::string& parts = no_rows,
+                   const std::string& other_parts = no_rows) {
   const Shape& shape = problem.shape;
   return problem.source.define(Fields()
                                    .type("Operand", element_type(t.operand))
@@ -41,7 +40,7 @@ std::string define(Problem& problem, const Tiling& t,
                                    .integer("stages", t.stages)
                                    .integer("pack", t.pack)
                                    .integer("splits", t.splits)
-                                   .integer("heads", t.is_of_keys() ? t.group(shape) / t.splits : 1)
+                                   .integer("heads", t.heads(shape))
                                    .integer("shared_bytes", t.shared_bytes)
                                    .integer("tiles", t.tiles(shape))
                                    .integer("units", t.units(shape))
@@ -81,27 +80,25 @@ void launch_forward(Problem& problem, const Tiling& t) {
 
 void launch_key_gradients(Problem& problem, const Tiling& t) {
   const Shape& s = problem.shape;
-  const int64_t group = t.group(s);
-  const auto parts = [&](bool is_summed, int64_t width) -> std::string {
-    if (!is_summed || t.splits == 1) return "attention::NoRows";
-    return problem.scratch_rows({s.batches, s.heads / group * t.splits, s.keys, width},
-                                group / t.splits);
+  const int64_t heads = t.heads(s);
+  const auto parts_of = [&](bool is_summed, int64_t group, int64_t width) -> std::string {
+    if (!is_summed || heads == group) return no_rows;
+    return problem.scratch_rows({s.batches, s.heads / heads, s.keys, width}, heads);
   };
-  const std::string dk = parts(t.sums_dk(), s.qk_size);
-  const std::string dv = parts(t.sums_dv(), s.v_size);
+  const std::string dk = parts_of(t.sums_dk(), s.k_group, s.qk_size);
+  const std::string dv = parts_of(t.sums_dv(), s.v_group, s.v_size);
   launch(problem, t, "key_gradients", define(problem, t, dk, dv));
-  if (t.splits == 1) return;
 
-  const auto merge = [&](const std::string& from, std::string_view to, int64_t width) {
+  const auto merge = [&](const std::string& parts, std::string_view field, const Dims& dims) {
+    if (parts == no_rows) return;
     constexpr int64_t threads = 256;
     problem.source.launch(
-        {.blocks = {s.batches * s.heads / group * divide_up(s.keys * width, threads)},
-         .threads = threads},
-        fmt::format("attention::merge_heads<{0}, {1}, {0}::{2}, {3}>(a);", problem.name, from, to,
-                    threads));
+        {.blocks = {dims[0] * dims[1] * divide_up(dims[2] * dims[3], threads)}, .threads = threads},
+        fmt::format("attention::merge_heads<{0}, {1}, {0}::{2}, {3}>(a);", problem.name, parts,
+                    field, threads));
   };
-  if (t.sums_dk()) merge(dk, "DK", s.qk_size);
-  if (t.sums_dv()) merge(dv, "DV", s.v_size);
+  merge(dk, "DK", problem.node.output("dK")->dims);
+  merge(dv, "DV", problem.node.output("dV")->dims);
 }
 
 /// Where dBias is summed over queries or keys, tiles are first laid on each other along that axis.

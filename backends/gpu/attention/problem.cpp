@@ -24,7 +24,7 @@ const Tensor* tensor_at(const Node& node, std::string_view port) {
 /// The type of kernels/attention_rows.h for the tensor at a port.
 std::string rows_at(Source& source, const Node& node, const std::string& port) {
   const Tensor* tensor = tensor_at(node, port);
-  if (!tensor) return "attention::NoRows";
+  if (!tensor) return no_rows;
   source.need_index((tensor->dims[2] + most_overhang) * tensor->strides[2]);
   const std::string elements = source.tensor(*tensor);
   const std::string starts = source.tensor(tensor->ragged_offset.get());

@@ -1,11 +1,15 @@
 // An attention node as device code sees it, and the small kernels that every form of it needs.
 #pragma once
 
+#include <numeric>
 #include <string>
 
 #include "gpu/source/source.h"
 
 namespace crosswarp::graph::gpu::attention {
+
+/// The device's type for rows that are not in use.
+inline constexpr const char* no_rows = "attention::NoRows";
 
 struct Shape {
   explicit Shape(const Node& node);
@@ -13,6 +17,8 @@ struct Shape {
   int64_t batches, heads, queries, keys, qk_size, v_size;
   /// How many query heads share a head of K, and one of V.
   int64_t k_group, v_group;
+  /// And how many share both.
+  int64_t group() const { return std::gcd(k_group, v_group); }
 };
 
 /// The source of one node. `name` is the struct P of kernels/attention_problem.h.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include "gpu/source/engine.h"
 
@@ -37,7 +36,7 @@ class Search {
     t.v_width = padded(shape_.v_size, sums_values ? t.slices : 1);
     t.stages = target.matrix_cores == MatrixCores::mma_sync ? 2 : 1;
     if (pass == Pass::o && shape_.queries < 64 && !node.input("Block_mask")) {
-      t.pack = std::gcd(shape_.k_group, shape_.v_group);
+      t.pack = shape_.group();
     }
   }
 
@@ -150,7 +149,7 @@ class Search {
     const int64_t blocks = t.units(shape_) * t.tiles(shape_);
     const int64_t room = target_.processors * (t.is_of_keys() || t.waves < 4 ? 4 : 2) / blocks;
     if (t.is_of_keys()) {
-      const int64_t group = t.group(shape_);
+      const int64_t group = shape_.group();
       int64_t count =
           choice_or(choices_, KnobType::SPLIT_K_SLC, shape_.queries < least_lines ? 1 : room);
       count = std::clamp<int64_t>(count, 1, group);
@@ -178,7 +177,7 @@ int64_t Tiling::tiles(const Shape& shape) const {
 }
 
 int64_t Tiling::units(const Shape& shape) const {
-  return shape.batches * shape.heads / (is_of_keys() ? group(shape) : pack) * splits * slices;
+  return shape.batches * shape.heads / (is_of_keys() ? shape.group() : pack) * splits * slices;
 }
 
 Outcome<DataType> operand_type(const Node& node) {
@@ -217,7 +216,6 @@ Outcome<std::vector<Tiling>> tilings_for(const Target& target, const Node& node,
   std::vector<std::optional<Tiling>> found{search(node.op == Op::SDPA ? Pass::o : Pass::dq)};
   if (node.op == Op::SDPA_BACKWARD) {
     const bool may_join = choice_or(choices, KnobType::SPLIT_COLS, 0) == 0 &&
-                          shape.k_group == shape.v_group &&
                           std::max(shape.qk_size, shape.v_size) <= widest_slice;
     if (const auto joined = may_join ? search(Pass::dk_and_dv) : std::nullopt) {
       found.push_back(joined);

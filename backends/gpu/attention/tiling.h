@@ -20,7 +20,7 @@ struct Tiling {
   /// Whether the block's own rows stay in registers, or else in shared memory.
   bool holds_in_registers = false;
   int64_t pack = 1;  ///< The query heads that share a block's rows, when each has few.
-  /// The blocks that share the keys of a row of O, or the query heads of a row of dK or dV.
+  /// The blocks that share the keys of a row of O, or the query heads of a row of K and V.
   int64_t splits = 1;
   int64_t shared_bytes = 0;
   int64_t resident_blocks = 1;
@@ -29,8 +29,8 @@ struct Tiling {
   bool is_of_keys() const { return pass >= Pass::dk; }
   bool sums_dk() const { return pass == Pass::dk || pass == Pass::dk_and_dv; }
   bool sums_dv() const { return pass == Pass::dv || pass == Pass::dk_and_dv; }
-  /// The query heads that share the block's keys.
-  int64_t group(const Shape& shape) const { return sums_dk() ? shape.k_group : shape.v_group; }
+  /// The query heads that pass a block's keys.
+  int64_t heads(const Shape& shape) const { return is_of_keys() ? shape.group() / splits : 1; }
   /// The grid is `units` times `tiles`.
   int64_t tiles(const Shape& shape) const;
   int64_t units(const Shape& shape) const;
