@@ -180,6 +180,15 @@ TEST(Convolution, depthwise_takes_no_tiles) {
                    FLOAT, "1 to a wave, k split 2 ways", {{KnobType::SPLIT_K_SLC, 2}});
 }
 
+TEST(Convolution, padding_and_strides_beyond_32_bits) {
+  constexpr int64_t far = (int64_t{1} << 31) - 1;
+  for (const Op op : {Op::CONV_DGRAD, Op::CONV_FPROP, Op::CONV_WGRAD}) {
+    expect_agreement({op, {2, 8, 5, 4}, {8, 8, 3, 2}, {far, 0}, {far, 1}, {far, 2}, {1, 1}}, HALF,
+                     "MFMA");
+    if (!is_thorough()) break;
+  }
+}
+
 class Dice {
  public:
   explicit Dice(uint64_t seed) : bits_(seed) {}
