@@ -1,6 +1,5 @@
 // The code of matmuls and convolutions at the benchmarks' sizes, as each GPU's compiler reports it.
-#include "base/files.h"
-#include "base/process.h"
+#include "fast_code.h"
 #include "product_cases.h"
 
 namespace crosswarp::graph::test::product_code {
@@ -65,16 +64,6 @@ const std::vector<Benchmark>& benchmarks() {
   return all;
 }
 
-std::string assembly_in(const fs::path& folder) {
-  std::string text;
-  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    const fs::path extension = entry.path().extension();
-    if (extension != ".s" && extension != ".ptx") continue;
-    if (const Result<std::string> file = read_file(entry.path())) text += *file;
-  }
-  return text;
-}
-
 using Case = std::tuple<size_t, std::string, DataType>;
 
 std::string name_of_case(const Case& each) {
@@ -92,39 +81,9 @@ TEST_P(ProductCode, has_matrix_instructions_and_no_spills) {
   if (!is_sample) {
     CROSSWARP_SKIP_UNLESS_THOROUGH();
   }
-  const bool is_amd = arch.starts_with("gfx");
-  const std::string backend = is_amd ? "hip" : "nvrtc";
-  const ScopedArch chosen(arch);
-  if (const auto gpu = open_gpu(backend); !gpu) GTEST_SKIP() << gpu.error().message;
-
-  const Result<TemporaryFolder> folder = TemporaryFolder::create();
-  ASSERT_TRUE(folder);
-  // Where a folder is asked for, the code is kept there.
-  const std::string kept = environment_variable("CROSSWARP_KERNEL_DIR");
-  const fs::path place =
-      (kept.empty() ? folder->path() : fs::path(kept)) / name_of_case(GetParam());
-  const ScopedVariable dump("CROSSWARP_KERNEL_DIR", place);
-  const ScopedVariable forced("CROSSWARP_BACKEND", backend);
   GraphBuilder g(type);
   benchmarks()[index].add(g);
-  Graph graph;
-  graph.context() = g.ir.context;
-  for (const Node& node : g.ir.nodes) graph.add(node);
-  const Outcome<> built = graph.build({Heuristic::A});
-  ASSERT_TRUE(built) << built.error().message;
-
-  const std::string explanation = graph.explain();
-  RecordProperty("plan", explanation);
-  EXPECT_NE(explanation.find("no spills"), std::string::npos) << explanation;
-  for (const char* fault : {"bytes of spills", "bytes of stack"}) {
-    EXPECT_EQ(explanation.find(fault), std::string::npos) << explanation;
-  }
-  const bool has_cores = arch != "gfx1100";
-  EXPECT_EQ(
-      assembly_in(place).find(is_amd ? "v_mfma_f32_16x16x16" : "mma.sync") != std::string::npos,
-      has_cores);
-  const std::vector<NumericalNote> notes = graph.plan_facts()->numerical_notes;
-  EXPECT_EQ(std::ranges::count(notes, NumericalNote::TENSOR_CORE) > 0, has_cores);
+  expect_fast_code(g, arch, name_of_case(GetParam()));
 }
 
 INSTANTIATE_TEST_SUITE_P(Benchmarks, ProductCode,

@@ -1,7 +1,6 @@
 // Generated matmuls and convolutions against the reference.
-#include <random>
-
 #include "product_cases.h"
+#include "random_graph.h"
 
 namespace crosswarp::graph::test::products {
 namespace {
@@ -132,9 +131,9 @@ TEST(GroupedMatmul, every_mode_runs_on_every_path) {
 }
 
 void expect_agreement(const Convolution& convolution, DataType type, const std::string& way,
-                      const KnobChoices& knobs = {}) {
+                      const KnobChoices& choices = {}) {
   GraphBuilder g(type);
-  g.knobs = knobs;
+  g.knobs = choices;
   convolution.add_to(g, FLOAT);
   EXPECT_TRUE(agrees(g, {"step 1: convolution", way}));
 }
@@ -189,30 +188,21 @@ TEST(Convolution, padding_and_strides_beyond_32_bits) {
   }
 }
 
-class Dice {
- public:
-  explicit Dice(uint64_t seed) : bits_(seed) {}
-  int64_t from(int64_t least, int64_t most) {
-    return least + static_cast<int64_t>(bits_() % (most - least + 1));
-  }
-  template <class T>
-  T one_of(std::initializer_list<T> all) {
-    return all.begin()[from(0, std::ssize(all) - 1)];
-  }
-  /// Mostly one that allows wide loads.
-  int64_t size(int64_t most) { return from(0, 3) == 0 ? from(1, most) : 8 * from(1, most / 8); }
-  KnobChoices knobs() {
-    return tiles(16 << from(0, 3), 16 << from(0, 2), 16 << from(0, 2), from(1, 4),
-                 one_of({1, 1, 3}));
-  }
-
- private:
-  std::mt19937_64 bits_;
-};
-
 class RandomProducts : public ::testing::TestWithParam<int> {
  protected:
   void SetUp() override { CROSSWARP_SKIP_UNLESS_THOROUGH(); }
+
+  /// Mostly one that allows wide loads.
+  int64_t size(int64_t most) {
+    return dice.one_in(4) ? dice.between(1, most) : 8 * dice.between(1, most / 8);
+  }
+  KnobChoices knobs() {
+    return {{KnobType::TILE_M, dice.pick({16, 32, 64, 128})},
+            {KnobType::TILE_N, dice.pick({16, 32, 64})},
+            {KnobType::TILEK, dice.pick({16, 32, 64})},
+            {KnobType::STAGES, dice.between(1, 4)},
+            {KnobType::SPLIT_K_SLC, dice.pick({1, 1, 3})}};
+  }
 
   static constexpr const char* archs[] = {"gfx942", "sm_80", "gfx1100", "gfx90a"};
   ScopedArch arch{archs[GetParam() % 4]};
@@ -220,47 +210,48 @@ class RandomProducts : public ::testing::TestWithParam<int> {
 };
 
 TEST_P(RandomProducts, matmul) {
-  const DataType type = dice.one_of({HALF, BFLOAT16, HALF, BFLOAT16, FLOAT, DOUBLE, INT8, UINT8,
-                                     FP8_E5M2, FP4_E2M1, INT4, INT32, FP8_E8M0});
-  const DataType other = dice.from(0, 3) == 0 ? dice.one_of({HALF, FP8_E4M3, INT8}) : type;
+  const DataType type = dice.pick({HALF, BFLOAT16, HALF, BFLOAT16, FLOAT, DOUBLE, INT8, UINT8,
+                                   FP8_E5M2, FP4_E2M1, INT4, INT32, FP8_E8M0});
+  const DataType other = dice.one_in(4) ? dice.pick({HALF, FP8_E4M3, INT8}) : type;
   GraphBuilder g(FLOAT, FLOAT, GetParam());
-  g.knobs = dice.knobs();
-  const Dims c{dice.from(1, 2), dice.size(144), dice.size(80)};
-  const int64_t k = dice.size(200);
-  const auto order = [&] { return dice.one_of({Order::rows, Order::columns}); };
+  const bool is_thin = dice.one_in(6);
+  if (!is_thin) g.knobs = knobs();
+  const Dims c =
+      is_thin ? Dims{8, dice.between(1, 4), 2} : Dims{dice.between(1, 2), size(144), size(80)};
+  const int64_t k = size(200);
+  const auto order = [&] { return dice.pick({Order::rows, Order::columns}); };
   const auto operand = [&](const Dims& dims, DataType element) {
     const Order chosen = order();
-    return matrix(g, dims, chosen, element, dice.one_of({0, 0, 8, 2}));
+    return matrix(g, dims, chosen, element, dice.pick({0, 0, 8, 2}));
   };
   const TensorPtr a = operand({c[0], c[1], k}, type);
-  TensorPtr result = matmul(g, a, operand({dice.from(1, c[0]), k, c[2]}, other));
-  if (dice.from(0, 1) == 0) result = bias_and_relu(g, result, {1, 1, c[2]});
-  g.output(result, dice.one_of({FLOAT, FLOAT, HALF}), matrix_strides(c, order()));
+  TensorPtr result = matmul(g, a, operand({dice.one_in(2) ? 1 : c[0], k, c[2]}, other));
+  if (dice.one_in(2)) result = bias_and_relu(g, result, {1, 1, c[2]});
+  g.output(result, dice.pick({FLOAT, FLOAT, HALF}), matrix_strides(c, order()));
   EXPECT_TRUE(agrees(g, {"step 1: matmul"}));
 }
 
 TEST_P(RandomProducts, convolution) {
-  const int64_t groups = dice.one_of({1, 1, 2, 8});
+  const int64_t groups = dice.pick({1, 1, 2, 8});
   const bool is_depthwise = groups == 8;
-  const int64_t channels = is_depthwise ? 1 : dice.size(24);
-  const int64_t filters = is_depthwise ? dice.one_of({1, 1, 2}) : dice.size(24);
+  const int64_t channels = is_depthwise ? 1 : size(24);
+  const int64_t filters = is_depthwise ? dice.pick({1, 1, 2}) : size(24);
   Convolution c{.op = std::array{Op::CONV_FPROP, Op::CONV_DGRAD, Op::CONV_WGRAD}[GetParam() % 3],
-                .x = {dice.from(1, 3), groups * channels},
+                .x = {dice.between(1, 3), groups * channels},
                 .w = {groups * filters, channels},
-                .layout = dice.one_of({Layout::nhwc, Layout::nhwc, Layout::nchw}),
-                .mode = dice.one_of({ConvolutionMode::CONVOLUTION, Convolution{}.mode}),
-                .has_epilogue = dice.from(0, 1) == 0};
-  for (int64_t axes = dice.from(1, 3); axes > 0; --axes) {
-    c.w.push_back(dice.from(1, 3));
-    c.pre.push_back(dice.one_of({0, 0, 1, 3}));
-    c.post.push_back(dice.one_of({0, 0, 1, 2}));
-    c.stride.push_back(dice.one_of({1, 1, 2, 3}));
-    c.dilation.push_back(dice.one_of({1, 1, 2, 3}));
-    c.x.push_back((c.w.back() - 1) * c.dilation.back() + dice.from(1, 8));
+                .layout = dice.pick({Layout::nhwc, Layout::nhwc, Layout::nchw}),
+                .mode = dice.pick({ConvolutionMode::CONVOLUTION, Convolution{}.mode}),
+                .has_epilogue = dice.one_in(2)};
+  for (int64_t axes = dice.between(1, 3); axes > 0; --axes) {
+    c.w.push_back(dice.between(1, 3));
+    c.pre.push_back(dice.pick({0, 0, 1, 3}));
+    c.post.push_back(dice.pick({0, 0, 1, 2}));
+    c.stride.push_back(dice.pick({1, 1, 2, 3}));
+    c.dilation.push_back(dice.pick({1, 1, 2, 3}));
+    c.x.push_back((c.w.back() - 1) * c.dilation.back() + dice.between(1, 8));
   }
-  const DataType type = dice.one_of({HALF, BFLOAT16, FLOAT, INT8});
-  expect_agreement(c, type, "",
-                   dice.from(0, 1) == 0 || is_depthwise ? KnobChoices{} : dice.knobs());
+  const DataType type = dice.pick({HALF, BFLOAT16, FLOAT, INT8});
+  expect_agreement(c, type, "", dice.one_in(2) || is_depthwise ? KnobChoices{} : knobs());
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomProducts, ::testing::Range(0, 36));
