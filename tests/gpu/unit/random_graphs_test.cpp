@@ -16,9 +16,10 @@ std::vector<Op> every_operation() {
   return ops;
 }
 
-/// Each seed has its target. The first has AMD's matrix cores, and the second NVIDIA's.
+/// Each seed has its target. NVIDIA's come late, as ported source is five times as slow to compile.
 std::string arch_for(uint64_t seed) {
-  constexpr std::array archs{"gfx1100", "gfx942", "sm_80", "gfx90a", "gfx942", "sm_90", "gfx942"};
+  if (seed % 7 == 0) return seed % 2 == 0 ? "sm_90" : "sm_80";
+  constexpr std::array archs{"gfx90a", "gfx942", "gfx1100"};
   return archs[seed % archs.size()];
 }
 
@@ -30,7 +31,7 @@ void expect_agreement(uint64_t count, const std::function<GraphBuilder(uint64_t)
     SCOPED_TRACE("seed " + std::to_string(seed) + " on " + arch_for(seed));
     GraphBuilder graph = make(seed);
     EXPECT_TRUE(graph.agrees({.tolerance = tolerance, .every_plan = false, .backend = "emulator"}))
-        << (count > 1 && seeds.size() == 1 ? to_json(graph.ir) : "");
+        << (seeds.size() == 1 ? to_json(graph.ir) : "");
     EXPECT_EQ(graph.explanation.find(": reference runs"), std::string::npos) << graph.explanation;
   }
 }
@@ -38,7 +39,7 @@ void expect_agreement(uint64_t count, const std::function<GraphBuilder(uint64_t)
 class RandomGraphsWith : public testing::TestWithParam<Op> {};
 
 TEST_P(RandomGraphsWith, agree_with_the_reference) {
-  expect_agreement(is_thorough() ? 14 : 1,
+  expect_agreement(is_thorough() ? 14 : 2,
                    [](uint64_t seed) { return random_graph_with(GetParam(), seed); });
 }
 
