@@ -135,6 +135,14 @@ void weigh_gap(const Exam& exam, CodeGap& gap) {
   if (!gap.excuse.empty()) gap.severity = Severity::warning;
 }
 
+void add_gap(Exam& exam, const Root& root, const LoadedFile& file, const GpuTarget* gpu,
+             CodeGaps& gaps) {
+  std::optional<CodeGap> gap = find_gap(exam, root, file, gpu);
+  if (!gap) return;
+  weigh_gap(exam, *gap);
+  gaps.push_back(std::move(*gap));
+}
+
 void note_unknown_gpu(Exam& exam, const LoadedFile& file) {
   for (const GpuVendor vendor : {GpuVendor::nvidia, GpuVendor::amd}) {
     if (std::ranges::count(exam.host.gpus, vendor, &GpuTarget::vendor) == 0 &&
@@ -164,12 +172,7 @@ CodeGaps find_code_gaps(Exam& exam) {
       if (!seen.insert(file->elf).second || exam.is_blamed(file->path)) continue;
       if (file->elf->has_sections() && !binary::may_hold_gpu_code(*file->elf)) continue;
       note_unknown_gpu(exam, *file);
-      for (const GpuTarget* gpu : gpus) {
-        if (std::optional<CodeGap> gap = find_gap(exam, *root, *file, gpu)) {
-          weigh_gap(exam, *gap);
-          gaps.push_back(std::move(*gap));
-        }
-      }
+      for (const GpuTarget* gpu : gpus) add_gap(exam, *root, *file, gpu, gaps);
     }
   }
   return gaps;

@@ -96,6 +96,15 @@ class PasteExpander::Expansion {
     return std::nullopt;
   }
 
+  /// What a token of the body becomes. An argument is expanded first, unless it is pasted.
+  Pieces value_of(const Macro& macro, TokenIndex token, const std::vector<Pieces>& arguments) {
+    const Source& source = *macro.source;
+    std::optional<Pieces> argument = argument_for(macro, token, arguments);
+    if (!argument) return {piece_at(source, token)};
+    if (source.is(token - 1, "##") || source.is(token + 1, "##")) return std::move(*argument);
+    return expand(*argument);
+  }
+
   Pieces substitute(const Macro& macro, const std::vector<Pieces>& arguments) {
     const Source& source = *macro.source;
     Pieces out;
@@ -103,21 +112,16 @@ class PasteExpander::Expansion {
     for (TokenIndex at = macro.directive->body; at < macro.directive->end && budget_ > 0; ++at) {
       if (source.is(at, "##") || source.is(at - 1, "#")) continue;
       const bool joins_left = source.is(at - 1, "##");
-      std::optional<Pieces> value = argument_for(macro, at, arguments);
-      if (!value) {
-        value = Pieces{piece_at(source, at)};
-      } else if (!joins_left && !source.is(at + 1, "##")) {
-        value = expand(*value);
-      }
-      auto rest = value->begin();
-      if (joins_left && !left_is_empty && rest != value->end()) {
+      const Pieces value = value_of(macro, at, arguments);
+      auto rest = value.begin();
+      if (joins_left && !left_is_empty && rest != value.end()) {
         out.back().token.text += (rest++)->token.text;
         out.back().is_pasted = true;
         budget_ -= static_cast<int>(out.back().token.text.size());
       }
-      out.insert(out.end(), rest, value->end());
-      left_is_empty = value->empty() && (!joins_left || left_is_empty);
-      budget_ -= static_cast<int>(value->size());
+      out.insert(out.end(), rest, value.end());
+      left_is_empty = value.empty() && (!joins_left || left_is_empty);
+      budget_ -= static_cast<int>(value.size());
     }
     return out;
   }
