@@ -4,7 +4,10 @@
 option(CROSSWARP_DOWNLOAD "Download the libraries that the system lacks" ON)
 find_package(Threads REQUIRED)
 
-set(unpacked ${PROJECT_BINARY_DIR}/dependencies)
+set(CROSSWARP_DOWNLOAD_DIR ${PROJECT_BINARY_DIR}/dependencies CACHE PATH
+  "Where to unpack those libraries. Build folders can share it.")
+set(unpacked ${CROSSWARP_DOWNLOAD_DIR})
+file(LOCK ${unpacked} DIRECTORY RESULT_VARIABLE ignored)  # Some file systems cannot lock.
 
 # Unpacks a Debian package into ${unpacked}, with package lists of our own. It may do nothing.
 function(crosswarp_unpack_package package)

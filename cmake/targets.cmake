@@ -17,6 +17,15 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND mib_per_job GREATER 3000)
   add_compile_options(--param=ggc-min-heapsize=1500000)
 endif()
 
+# Each unit pays anew for the standard library's templates, so a target is split only where there
+# are cores to gain from it, or too little memory for the whole.
+if(cores LESS_EQUAL 2 AND mib_per_job GREATER 3000)
+  set(batch_size 0)
+else()
+  set(batch_size 20)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE ${batch_size} CACHE STRING "Sources to a unit, in a unity build")
+
 add_library(crosswarp_options INTERFACE)
 target_include_directories(crosswarp_options INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)

@@ -14,6 +14,13 @@ foreach(source IN LISTS sources)
     set(runs 2000)
   endif()
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   add_dependencies(fuzzers ${name})
   add_test(NAME ${name} COMMAND ${name} -seed=1 -runs=${runs})
 endforeach()
+
+# For clang-tidy, which reads them five times as fast in one unit.
+add_library(all_fuzzers OBJECT EXCLUDE_FROM_ALL ${sources})
+target_include_directories(all_fuzzers PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(all_fuzzers PRIVATE crosswarp_all $<TARGET_NAME_IF_EXISTS:graph_test_support>)
+set_target_properties(all_fuzzers PROPERTIES UNITY_BUILD_UNIQUE_ID LLVMFuzzerTestOneInput)

@@ -1,5 +1,6 @@
 """Ported programs compile for both wave sizes, and pass their own checks on the emulator."""
 
+import functools
 import re
 import subprocess
 from pathlib import Path
@@ -27,14 +28,39 @@ def emulator(hipcxx, tmp_path_factory):
         pytest.skip(f"no emulator: {done.stderr.strip()}")
 
 
+@pytest.fixture(scope="module")
+def compile_device_code(hipcxx, tmp_path_factory):
+    """Most cases start with the same headers, which take most of the time unless precompiled."""
+    folder = tmp_path_factory.mktemp("precompiled")
+    usual_start = "#include <cstdio>\n#include <hip/hip_runtime.h>\n"
+
+    def compile_for(arch, source, *flags):
+        command = [*hipcxx, f"--offload-arch={arch}", "--cuda-device-only", *flags, source]
+        done = subprocess.run(command, capture_output=True, text=True, cwd=source.parent)
+        assert done.returncode == 0, done.stderr
+
+    @functools.cache
+    def precompiled(arch, start):
+        header = folder / f"{arch}-{len(start)}.h"
+        header.write_text(start)
+        emit = ["-S", "--no-gpu-bundle-output", "-Xclang", "-emit-pch"]
+        compile_for(arch, header, *emit, "-o", header.with_suffix(".pch"))
+        return ["-Xclang", "-include-pch", "-Xclang", header.with_suffix(".pch")]
+
+    def compile_source(arch, source):
+        code = re.sub(r"\A(//.*\n)*", "", source.read_text())
+        start = usual_start if code.startswith(usual_start) else ""
+        compile_for(arch, source, *precompiled(arch, start), "-I.", "-c")
+
+    return compile_source
+
+
 @pytest.mark.parametrize("source", CASES, ids=lambda path: path.stem)
-def test_compiles_for_both_wave_sizes(source, hipcxx, tmp_path):
+def test_compiles_for_both_wave_sizes(source, compile_device_code, tmp_path):
     assert port(source, tmp_path)["exit"] == 0
     # The host side is compiled when the program is run.
-    targets = ["--offload-arch=gfx942", "--offload-arch=gfx1100", "--cuda-device-only"]
-    command = [*hipcxx, *targets, f"-I{tmp_path}", "-c", tmp_path / source.name]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
+    for arch in ("gfx942", "gfx1100"):
+        compile_device_code(arch, tmp_path / source.name)
 
 
 @pytest.mark.parametrize(
