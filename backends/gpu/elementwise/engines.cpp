@@ -77,7 +77,8 @@ void add_elementwise_engines(const Gpu& gpu, Engines& engines) {
   using namespace elementwise;
   using enum Op;
   const auto add = [&](const char* name, std::vector<Op> ops, Grower* grow, Builder* builder) {
-    engines.push_back(std::make_unique<ElementwiseEngine>(gpu, name, std::move(ops), grow, builder));
+    engines.push_back(
+        std::make_unique<ElementwiseEngine>(gpu, name, std::move(ops), grow, builder));
   };
   add("reduction", {REDUCTION, GENSTATS}, grow_around, add_reduction);
   add("resample", {RESAMPLE}, grow_after, add_resample);

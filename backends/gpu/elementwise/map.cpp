@@ -19,7 +19,9 @@ struct Side {
   int64_t size;
   int64_t width;
 
-  std::string type() const { return fmt::format("TileSide<{}, {}, {}, {}>", axis, length, size, width); }
+  std::string type() const {
+    return fmt::format("TileSide<{}, {}, {}, {}>", axis, length, size, width);
+  }
 };
 
 struct Tile {
@@ -27,7 +29,9 @@ struct Tile {
   Side cross;
 };
 
-int64_t bytes_of(const Operand& operand) { return divide_up(size_in_bits(operand.tensor->type), 8); }
+int64_t bytes_of(const Operand& operand) {
+  return divide_up(size_in_bits(operand.tensor->type), 8);
+}
 
 bool crosses(const Nest& nest, const Operand& operand) {
   return operand.tensor && operand.is_plain && operand.strides[nest.fastest()] != 0 &&

@@ -80,7 +80,8 @@ std::string Walk::type() const {
   return "Walk<" + list + ">";
 }
 
-Nest::Nest(Dims all_dims, const Dims& leader, const Operands& operands) : dims(std::move(all_dims)) {
+Nest::Nest(Dims all_dims, const Dims& leader, const Operands& operands)
+    : dims(std::move(all_dims)) {
   for (const size_t axis : order_of(dims, leader)) {
     const auto continues = [&](const Operand& operand) {
       return operand.is_plain &&

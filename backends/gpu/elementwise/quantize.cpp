@@ -47,8 +47,9 @@ std::string add_quantize(Source& source, const Step& step) {
                         .integer("along", along)
                         .integer("unroll", std::min<int64_t>(divide_up(runs, along), 4))
                         .integer("threads", step.threads));
-  source.launch({.blocks = {divide_up(scales.count() * along, step.threads)}, .threads = step.threads},
-                fmt::format("quantize<{}>(a);", problem));
+  source.launch(
+      {.blocks = {divide_up(scales.count() * along, step.threads)}, .threads = step.threads},
+      fmt::format("quantize<{}>(a);", problem));
   return fmt::format("runs of {}, {} threads for each scale", width, along);
 }
 

@@ -105,7 +105,8 @@ std::string add_reduction(Source& source, const Step& step) {
   add_operands(chains[0], rank, read);
   Operands operands = read;
   operands.push_back(result);
-  for (size_t index = 1; index < chains.size(); ++index) add_operands(chains[index], rank, operands);
+  for (size_t index = 1; index < chains.size(); ++index)
+    add_operands(chains[index], rank, operands);
   const Nest nest(dims, leading_strides(x, chains[0]), operands);
   const Layout layout =
       lay_out(source.target(), step, nest, result, best_width(read, nest.fastest()));
@@ -113,10 +114,9 @@ std::string add_reduction(Source& source, const Step& step) {
 
   std::vector<std::string> names;
   for (const Chain& chain : chains) {
-    names.push_back(add_chain(source, chain, names.empty() ? "Prologue" : "Epilogue",
-                              [&](const Tensor& tensor) {
-                                return nest.accessor(source, operand_of(tensor, rank));
-                              }));
+    names.push_back(add_chain(
+        source, chain, names.empty() ? "Prologue" : "Epilogue",
+        [&](const Tensor& tensor) { return nest.accessor(source, operand_of(tensor, rank)); }));
   }
   // The ports of GENSTATS are SQ_SUM and SUM.
   const std::string combine =
@@ -126,8 +126,9 @@ std::string add_reduction(Source& source, const Step& step) {
                         name_of(node.choice<ReductionMode>("mode")), sum_type(node), names[1]);
   const int64_t results = volume(logical_dims(*result.tensor));
   const std::string parts =
-      layout.splits == 1 ? "Absent"
-                         : source.scratch(DataType::UINT8, {results * layout.splits * state_bytes(node)});
+      layout.splits == 1
+          ? "Absent"
+          : source.scratch(DataType::UINT8, {results * layout.splits * state_bytes(node)});
   const std::string problem =
       source.define(Fields()
                         .type("X", names[0])
@@ -151,9 +152,11 @@ std::string add_reduction(Source& source, const Step& step) {
     source.launch({.blocks = {divide_up(results * along, step.threads)}, .threads = step.threads},
                   fmt::format("combine_splits<{}, {}>(a);", problem, along));
   }
-  return fmt::format("{} in {}, runs of {}, {} threads for each{}",
-                     layout.keeps_axis ? "columns" : "rows", x.type == DataType::INT64 && node.op == Op::REDUCTION ? "integers" : sum_type(node), layout.width, layout.along,
-                     layout.splits > 1 ? fmt::format(" of {} splits", layout.splits) : "");
+  return fmt::format(
+      "{} in {}, runs of {}, {} threads for each{}", layout.keeps_axis ? "columns" : "rows",
+      x.type == DataType::INT64 && node.op == Op::REDUCTION ? "integers" : sum_type(node),
+      layout.width, layout.along,
+      layout.splits > 1 ? fmt::format(" of {} splits", layout.splits) : "");
 }
 
 }  // namespace crosswarp::graph::gpu::elementwise

@@ -11,7 +11,9 @@ struct Unbounded {
   double rough;
 };
 
-CROSSWARP_DEVICE Unbounded unbounded(i64 x) { return {static_cast<u64>(x), static_cast<double>(x)}; }
+CROSSWARP_DEVICE Unbounded unbounded(i64 x) {
+  return {static_cast<u64>(x), static_cast<double>(x)};
+}
 CROSSWARP_DEVICE Unbounded operator+(Unbounded a, Unbounded b) {
   return {a.low + b.low, a.rough + b.rough};
 }
@@ -87,7 +89,8 @@ CROSSWARP_DEVICE T approximate_cdf(T x) {
 
 template <class T>
 CROSSWARP_DEVICE T relu_fwd(T x, Settings<T> s) {
-  if (x < s.lower_clip) return s.slope == 0 ? s.lower_clip : s.lower_clip + s.slope * (x - s.lower_clip);
+  if (x < s.lower_clip)
+    return s.slope == 0 ? s.lower_clip : s.lower_clip + s.slope * (x - s.lower_clip);
   return s.upper_clip < x ? s.upper_clip : x;
 }
 template <class T>

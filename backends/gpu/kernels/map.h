@@ -88,8 +88,8 @@ struct Staged {
         Position<R> inside = here;
         inside.at[Main::axis] = smaller(here.at[Main::axis], Main::length - 1);
         inside.at[Cross::axis] = smaller(here.at[Cross::axis], Cross::length - Cross::width);
-        put<Cross::width, Cross::axis>(a, here.at,
-                                       Base::template load<Cross::width, Cross::axis>(a, inside.at));
+        put<Cross::width, Cross::axis>(
+            a, here.at, Base::template load<Cross::width, Cross::axis>(a, inside.at));
       });
     }
   }

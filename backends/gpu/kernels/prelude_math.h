@@ -6,13 +6,13 @@
 namespace cw {
 
 #if CROSSWARP_AMD
-#define CROSSWARP_FUNCTION(name, parameters, arguments)                                  \
-  extern "C" __attribute__((device)) float __ocml_##name##_f32 parameters(float);        \
-  extern "C" __attribute__((device)) double __ocml_##name##_f64 parameters(double);      \
+#define CROSSWARP_FUNCTION(name, parameters, arguments)                                   \
+  extern "C" __attribute__((device)) float __ocml_##name##_f32 parameters(float);         \
+  extern "C" __attribute__((device)) double __ocml_##name##_f64 parameters(double);       \
   CROSSWARP_DEVICE float name parameters(float) { return __ocml_##name##_f32 arguments; } \
   CROSSWARP_DEVICE double name parameters(double) { return __ocml_##name##_f64 arguments; }
 #else
-#define CROSSWARP_FUNCTION(name, parameters, arguments)                        \
+#define CROSSWARP_FUNCTION(name, parameters, arguments)                         \
   CROSSWARP_DEVICE float name parameters(float) { return ::name##f arguments; } \
   CROSSWARP_DEVICE double name parameters(double) { return ::name arguments; }
 #endif

@@ -9,7 +9,7 @@ namespace pieces {
 
 /// AMD's global memory takes a wide access at any address. NVIDIA's needs it aligned to its size.
 template <int Bytes, int Alignment>
-inline constexpr int piece_bytes = alignment_of<CROSSWARP_AMD ? Bytes : Bytes | Alignment>;
+inline constexpr int piece_bytes = alignment_of < CROSSWARP_AMD ? Bytes : Bytes | Alignment > ;
 
 #ifdef __clang__
 using Words2 = u32 __attribute__((ext_vector_type(2)));
@@ -20,8 +20,9 @@ using Words4 = uint4;
 #endif
 
 template <int Bytes>
-using Piece = Either<Bytes == 16, Words4,
-                     Either<Bytes == 8, Words2, Either<Bytes == 4, u32, Either<Bytes == 2, u16, u8>>>>;
+using Piece =
+    Either<Bytes == 16, Words4,
+           Either<Bytes == 8, Words2, Either<Bytes == 4, u32, Either<Bytes == 2, u16, u8>>>>;
 
 #ifdef __clang__
 template <int Bytes, int Alignment>

@@ -66,7 +66,8 @@ CROSSWARP_DEVICE T by_words(const T& value, Move move) {
 template <class T>
 CROSSWARP_DEVICE T shuffle(const T& value, int lane) {
 #if CROSSWARP_AMD
-  return shuffles::by_words(value, [=](int x) { return __builtin_amdgcn_ds_bpermute(lane * 4, x); });
+  return shuffles::by_words(value,
+                            [=](int x) { return __builtin_amdgcn_ds_bpermute(lane * 4, x); });
 #else
   return shuffles::by_words(value, [=](int x) { return __shfl_sync(0xffffffff, x, lane); });
 #endif
@@ -117,8 +118,9 @@ CROSSWARP_DEVICE T wave_reduce(T value, Combine combine) {
   }
 }
 
-/// Combines each `Width` neighbouring threads, a power of two or a multiple of the lanes, in a block
-/// of `Threads`. Each gets the result. Past one wave it has barriers, and may be called in a loop.
+/// Combines each `Width` neighbouring threads, a power of two or a multiple of the lanes, in a
+/// block of `Threads`. Each gets the result. Past one wave it has barriers, and may be called in a
+/// loop.
 template <int Threads, int Width = Threads, class T, class Combine>
 CROSSWARP_DEVICE T block_reduce(T value, Combine combine) {
   if constexpr (Width <= lanes) {

@@ -21,10 +21,10 @@
 #if CROSSWARP_AMD
 #define CROSSWARP_DEVICE __attribute__((device, always_inline)) inline
 #define CROSSWARP_SHARED __attribute__((shared))
-#define CROSSWARP_KERNEL(threads, blocks)                                               \
-  extern "C" __attribute__((                                                            \
-      global, amdgpu_flat_work_group_size(1, threads),                                  \
-      amdgpu_waves_per_eu(((threads) * (blocks) + 4 * CROSSWARP_LANES - 1) / (4 * CROSSWARP_LANES)))) void
+#define CROSSWARP_KERNEL(threads, blocks)                                                          \
+  extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, threads),                       \
+                            amdgpu_waves_per_eu(((threads) * (blocks) + 4 * CROSSWARP_LANES - 1) / \
+                                                (4 * CROSSWARP_LANES)))) void
 #else
 #define CROSSWARP_DEVICE __device__ __forceinline__
 #define CROSSWARP_SHARED __shared__
@@ -157,10 +157,13 @@ CROSSWARP_DEVICE u8 to_small_float(float value) {
   const u32 magnitude = bit_cast<u32>(value) & 0x7fffffff;
   // Adding a float whose last place is the format's least step rounds a subnormal.
   constexpr u32 rounder = (128 - Bias + dropped) << 23;
-  const u32 subnormal = bit_cast<u32>(bit_cast<float>(magnitude) + bit_cast<float>(rounder)) - rounder;
+  const u32 subnormal =
+      bit_cast<u32>(bit_cast<float>(magnitude) + bit_cast<float>(rounder)) - rounder;
   const u32 rounded = magnitude + (1U << (dropped - 1)) - 1 + (magnitude >> dropped & 1);
   const u32 normal = (rounded >> dropped) - ((127 - Bias) << Mantissa);
-  const u32 code = magnitude < (128U - Bias) << 23 ? subnormal : normal < Largest ? normal : Largest;
+  const u32 code = magnitude < (128U - Bias) << 23 ? subnormal
+                   : normal < Largest              ? normal
+                                                   : Largest;
   return static_cast<u8>(value != value ? Nan : code | (bit_cast<u32>(value) >> 31) * Sign);
 }
 

@@ -50,22 +50,24 @@ CROSSWARP_DEVICE void quantize(const Arguments& a) {
   const Index length = is_inside ? P::dim(P::axis) - first.at[P::axis] : 0;
 
   T amax = 0;
-  visit_block<P>(a, first, length, member, [&](const Position<P::rank>&, const Vector<T, width>& values) {
-    CROSSWARP_UNROLL
-    for (int k = 0; k < width; ++k) amax = larger(amax, fabs(values[k]));
-  });
+  visit_block<P>(a, first, length, member,
+                 [&](const Position<P::rank>&, const Vector<T, width>& values) {
+                   CROSSWARP_UNROLL
+                   for (int k = 0; k < width; ++k) amax = larger(amax, fabs(values[k]));
+                 });
   amax = wave_reduce<P::along>(amax, Largest{});
   const auto scale = round_up<ScaleElement>(amax / P::largest_y(), P::largest_scale());
   const T divisor = value_of(scale) == 0 ? 1 : static_cast<T>(value_of(scale));
   const T reciprocal = 1 / divisor;
 
-  visit_block<P>(a, first, length, member, [&](const Position<P::rank>& here, Vector<T, width> values) {
-    CROSSWARP_UNROLL
-    for (int k = 0; k < width; ++k) {
-      values[k] = is_same<ScaleElement, E8M0> ? values[k] * reciprocal : values[k] / divisor;
-    }
-    P::Y::template put<width, P::axis>(a, here.at, values);
-  });
+  visit_block<P>(
+      a, first, length, member, [&](const Position<P::rank>& here, Vector<T, width> values) {
+        CROSSWARP_UNROLL
+        for (int k = 0; k < width; ++k) {
+          values[k] = is_same<ScaleElement, E8M0> ? values[k] * reciprocal : values[k] / divisor;
+        }
+        P::Y::template put<width, P::axis>(a, here.at, values);
+      });
   if (has_scale && member == 0) P::Scale::put(a, block.at, scale);
 }
 

@@ -128,7 +128,8 @@ CROSSWARP_DEVICE void reduce(const Arguments& a) {
   constexpr int results = P::keeps_axis ? P::width : 1;
   constexpr u32 across = P::threads / P::along;
   const u32 thread = thread_id();
-  const Index group = Index{block_x()} * across + (P::keeps_axis ? thread % across : thread / P::along);
+  const Index group =
+      Index{block_x()} * across + (P::keeps_axis ? thread % across : thread / P::along);
   const int member = P::keeps_axis ? thread / across : thread % P::along;
   const bool is_inside = group < P::Groups::count;
   const auto first = P::Groups::from(Position<P::rank>{}, group);

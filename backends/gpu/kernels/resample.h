@@ -5,7 +5,13 @@
 
 namespace cw {
 
-enum class ResampleMode { AVGPOOL_EXCLUDE_PADDING, AVGPOOL_INCLUDE_PADDING, BILINEAR, NEAREST, MAXPOOL };
+enum class ResampleMode {
+  AVGPOOL_EXCLUDE_PADDING,
+  AVGPOOL_INCLUDE_PADDING,
+  BILINEAR,
+  NEAREST,
+  MAXPOOL
+};
 enum class PaddingMode { EDGE_VAL_PAD, NEG_INF_PAD, ZERO_PAD };
 
 template <class P>

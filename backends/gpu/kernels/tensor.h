@@ -4,11 +4,12 @@
 //   X::get(a, {b, i, j})               the element's Value: float, double, i32 or i64
 //   X::load(a, {b, i, j})              the Element as it is stored, such as a Half
 //   X::put(a, {b, i, j}, value)        rounds a value of any type, and stores it
-//   X::template get<8, 2>(a, {b, i, j})   a Vector of 8 neighbours along axis 2. So for load and put.
+//   X::template get<8, 2>(a, {b, i, j})   a Vector of 8 neighbours along axis 2. So for load and
+//   put.
 //
 // Indices are logical, and in range. They line up with the last axes, and dims of 1 broadcast.
-// With N neighbours, the index on that axis is a multiple of N, and all N are in range. They move in
-// one access where the layout allows, and else one by one. Chains have these members too.
+// With N neighbours, the index on that axis is a multiple of N, and all N are in range. They move
+// in one access where the layout allows, and else one by one. Chains have these members too.
 #pragma once
 
 #include "prelude.h"
@@ -122,12 +123,14 @@ struct Tensor {
       const auto* bytes = static_cast<const u8*>(Place::address(a));
       Vector<T, N> all;
       if constexpr (N % 2 == 0 && Multiple % 2 == 0) {
-        const auto pairs = cw::load<N / 2, alignment_of<alignment | Multiple / 2>>(bytes + (offset >> 1));
+        const auto pairs =
+            cw::load<N / 2, alignment_of<alignment | Multiple / 2>>(bytes + (offset >> 1));
         CROSSWARP_UNROLL
         for (int k = 0; k < N; ++k) all[k].bits = pairs[k / 2] >> (k % 2 * 4) & 15;
       } else {
         CROSSWARP_UNROLL
-        for (int k = 0; k < N; ++k) all[k].bits = bytes[(offset + k) >> 1] >> ((offset + k) & 1) * 4 & 15;
+        for (int k = 0; k < N; ++k)
+          all[k].bits = bytes[(offset + k) >> 1] >> ((offset + k) & 1) * 4 & 15;
       }
       return all;
     }
@@ -146,7 +149,8 @@ struct Tensor {
         cw::store<alignment_of<alignment | Multiple / 2>>(bytes + (offset >> 1), pairs);
       } else {
         CROSSWARP_UNROLL
-        for (int k = 0; k < N; ++k) store_nibble(bytes + ((offset + k) >> 1), (offset + k) & 1, all[k].bits);
+        for (int k = 0; k < N; ++k)
+          store_nibble(bytes + ((offset + k) >> 1), (offset + k) & 1, all[k].bits);
       }
     }
   }

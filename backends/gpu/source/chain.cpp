@@ -78,7 +78,9 @@ Chain epilogue_chain(const Program& program, const Nodes& claim, const Tensor& r
   const Nodes nodes = chains::in_order(claim);
   Tensors reached{&result};
   for (const Node* node : nodes) {
-    const auto follows = [&](const auto& input) { return chains::has(reached, input.second.get()); };
+    const auto follows = [&](const auto& input) {
+      return chains::has(reached, input.second.get());
+    };
     if (is_elementwise(node->op) && std::ranges::any_of(node->inputs, follows)) {
       reached.push_back(&result_of(*node));
     }

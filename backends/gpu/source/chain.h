@@ -1,6 +1,6 @@
-// Elementwise nodes as device code. Each function appends a struct to the source and gives its name.
-// Its members take indices, and N neighbours along an axis, as the accessors of kernels/tensor.h do.
-// Give exactly as many indices as the tensor has axes.
+// Elementwise nodes as device code. Each function appends a struct to the source and gives its
+// name. Its members take indices, and N neighbours along an axis, as the accessors of
+// kernels/tensor.h do. Give exactly as many indices as the tensor has axes.
 #pragma once
 
 #include <string>

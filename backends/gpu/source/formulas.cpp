@@ -120,8 +120,8 @@ std::string real_formula(const Node& node, const PointwiseFunction& function,
                                : real_type(node, nodes, scales ? Scaling::yes : Scaling::no);
   const Operands x = cast(type, operands);
   std::string settings = fmt::format("Settings<{}>{{", type);
-  for (const double setting : {function.lower_clip, function.upper_clip, function.slope,
-                               function.alpha, function.beta}) {
+  for (const double setting :
+       {function.lower_clip, function.upper_clip, function.slope, function.alpha, function.beta}) {
     settings += fmt::format("{}({}), ", type, literal(setting));
   }
   return fmt::format(fmt::runtime(real_pattern(function)), x[0], x[1], settings + "}");
@@ -171,7 +171,8 @@ std::string pointwise_formula(const Node& node, const Operands& x, size_t rank,
     case LOGICAL_NOT:
       return fmt::format("i32({} == 0)", x[0]);
     case BINARY_SELECT:
-      return fmt::format("select<{}>({} != 0, {}, {})", element_type(result.type), x[2], x[0], x[1]);
+      return fmt::format("select<{}>({} != 0, {}, {})", element_type(result.type), x[2], x[0],
+                         x[1]);
     default:
       break;
   }
@@ -193,7 +194,8 @@ std::string random_formula(const Node& node, const std::string& key, size_t rank
   }
   const auto distribution = node.choice<Distribution>("distribution");
   if (distribution == Distribution::NORMAL) {
-    return fmt::format("random_normal<{}>({}, {})", real_type(node, nodes, Scaling::yes), key, index);
+    return fmt::format("random_normal<{}>({}, {})", real_type(node, nodes, Scaling::yes), key,
+                       index);
   }
   std::string uniform = fmt::format("random_uniform({}, {})", key, index);
   if (distribution != Distribution::BERNOULLI) return uniform;

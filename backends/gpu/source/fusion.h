@@ -1,5 +1,6 @@
-// Grows a claim over the elementwise nodes around its anchor, `nodes[0]`. Chains run every such node,
-// in every type and layout, so these never fail. chain.h turns what they add into device code.
+// Grows a claim over the elementwise nodes around its anchor, `nodes[0]`. Chains run every such
+// node, in every type and layout, so these never fail. chain.h turns what they add into device
+// code.
 #pragma once
 
 #include <algorithm>
@@ -24,8 +25,8 @@ inline const Tensor& result_of(const Node& node) { return *node.outputs.begin()-
 /// The claim's first node that is not elementwise. The planner sorts claims, so `build` needs this.
 const Node& anchor_of(const Nodes& nodes);
 
-/// How often a kernel calls a prologue's `take` for each element. With `once`, the prologue may hold
-/// nodes whose results escape, and `take` stores them.
+/// How often a kernel calls a prologue's `take` for each element. With `once`, the prologue may
+/// hold nodes whose results escape, and `take` stores them.
 enum class Visits : uint8_t { any, once };
 
 /// Adds nodes that lead up to the anchor's input at `port`, and to none of its other ports.

@@ -148,8 +148,8 @@ Fields& Fields::flag(std::string_view name, bool value) {
 }
 
 Fields& Fields::real(std::string_view name, double value) {
-  return code(fmt::format("static CROSSWARP_DEVICE double {}() {{ return {}; }}", name,
-                          literal(value)));
+  return code(
+      fmt::format("static CROSSWARP_DEVICE double {}() {{ return {}; }}", name, literal(value)));
 }
 
 Fields& Fields::list(std::string_view name, const Dims& values) {

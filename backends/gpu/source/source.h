@@ -81,8 +81,8 @@ class Source {
   std::string tensor(const Tensor* tensor);
   /// Its memory under plain dims and strides of your own, from the element at offset `start`.
   std::string view(const Tensor& tensor, const Dims& dims, const Dims& strides, int64_t start = 0);
-  /// A new array in the step's scratch, aligned to 64 bytes, and row-major unless strides are given.
-  /// Zeros are filled in before the first launch of each run.
+  /// A new array in the step's scratch, aligned to 64 bytes, and row-major unless strides are
+  /// given. Zeros are filled in before the first launch of each run.
   std::string scratch(DataType type, const Dims& dims, Fill fill = Fill::none,
                       const Dims& strides = {});
 

@@ -13,7 +13,8 @@ inline std::vector<std::string> archs() {
   return {"gfx942", "gfx1100", "sm_80"};
 }
 
-inline void expect_agreement(GraphBuilder& g, const std::vector<std::string>& explained, std::optional<double> tolerance = std::nullopt) {
+inline void expect_agreement(GraphBuilder& g, const std::vector<std::string>& explained,
+                             std::optional<double> tolerance = std::nullopt) {
   for (const std::string& name : archs()) {
     const ScopedArch arch(name);
     EXPECT_TRUE(g.agrees({explained, tolerance, false, "emulator"})) << name;

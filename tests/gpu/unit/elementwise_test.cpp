@@ -16,8 +16,8 @@ using namespace each_arch;
 using enum DataType;
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-constexpr std::array every_type{FLOAT,   DOUBLE,   HALF,     BFLOAT16, INT8,     UINT8, INT32,
-                                INT64,   BOOLEAN,  FP8_E4M3, FP8_E5M2, FP8_E8M0, FP4_E2M1, INT4};
+constexpr std::array every_type{FLOAT, DOUBLE,  HALF,     BFLOAT16, INT8,     UINT8,    INT32,
+                                INT64, BOOLEAN, FP8_E4M3, FP8_E5M2, FP8_E8M0, FP4_E2M1, INT4};
 
 /// Holds each element to its own size, where `agrees` holds it to the largest. Without a
 /// tolerance, the bytes must be the same but for those of a NaN.
@@ -54,7 +54,8 @@ TensorPtr holding(GraphBuilder& g, DataType type, const std::vector<double>& val
 
 /// Ties of every format in every binade, and what lies just beside them.
 std::vector<double> hard_values() {
-  std::vector<double> values{0, nan, HUGE_VAL, 1e300, 127.5, 254.5, 255.5, 464, 65520, 0x1p31 - 0.5};
+  std::vector<double> values{0,     nan,   HUGE_VAL, 1e300, 127.5,
+                             254.5, 255.5, 464,      65520, 0x1p31 - 0.5};
   for (int exponent = -152; exponent <= 128; exponent += std::abs(exponent - 16) < 48 ? 1 : 4) {
     for (const int bits : {0, 1, 2, 3, 4, 8, 11, 24}) {
       for (const double nudge : {0.0, 0x1p-23, -0x1p-23, 0x1p-45, -0x1p-45}) {
@@ -90,7 +91,8 @@ TEST(GpuConversions, read_every_type_exactly) {
 }
 
 /// Every pair of these values, as two inputs.
-std::array<TensorPtr, 2> pairs_of(GraphBuilder& g, DataType type, const std::vector<double>& values) {
+std::array<TensorPtr, 2> pairs_of(GraphBuilder& g, DataType type,
+                                  const std::vector<double>& values) {
   std::vector<double> first;
   std::vector<double> second;
   for (const double value : values) {
@@ -121,15 +123,20 @@ void expect_every_mode(DataType type, double tolerance, double floor) {
   using enum PointwiseMode;
   GraphBuilder g(type, type);
   g.ir.context.compute_type = type;
-  const auto x = pairs_of(g, type, {0, 0.25, -0.25, 0.5, 1, -1.5, 3, -7, 9, -9, 1e-5, HUGE_VAL, -HUGE_VAL, nan});
+  const auto x = pairs_of(
+      g, type, {0, 0.25, -0.25, 0.5, 1, -1.5, 3, -7, 9, -9, 1e-5, HUGE_VAL, -HUGE_VAL, nan});
   for (int mode = 1; !name_of(static_cast<PointwiseMode>(mode)).empty(); ++mode) {
     add_mode(g, static_cast<PointwiseMode>(mode), x, type);
   }
-  for (const PointwiseMode mode : {RELU_FWD, RELU_BWD, ELU_FWD, ELU_BWD, SWISH_FWD, SWISH_BWD,
-                                   SOFTPLUS_FWD, SOFTPLUS_BWD}) {
+  for (const PointwiseMode mode :
+       {RELU_FWD, RELU_BWD, ELU_FWD, ELU_BWD, SWISH_FWD, SWISH_BWD, SOFTPLUS_FWD, SOFTPLUS_BWD}) {
     add_mode(g, mode, x, type,
-             {{"relu_lower_clip", -0.25}, {"relu_upper_clip", 3.0}, {"relu_lower_clip_slope", 0.125},
-              {"elu_alpha", 0.5}, {"swish_beta", 1.5}, {"softplus_beta", 2.0}});
+             {{"relu_lower_clip", -0.25},
+              {"relu_upper_clip", 3.0},
+              {"relu_lower_clip_slope", 0.125},
+              {"elu_alpha", 0.5},
+              {"swish_beta", 1.5},
+              {"softplus_beta", 2.0}});
   }
   expect_each_element(g, tolerance, floor);
 }
@@ -147,7 +154,8 @@ TEST(GpuPointwise, keeps_integers_exact_and_saturates_them) {
   for (const DataType type : {INT32, INT64}) {
     GraphBuilder g(type, type);
     g.ir.context.compute_type = type;
-    const auto x = pairs_of(g, type, {0, 1, -1, 7, -3, 16777217, 3037000499, -0x1p62, 0x1p62 + 1024, 1e30, -1e30});
+    const auto x = pairs_of(
+        g, type, {0, 1, -1, 7, -3, 16777217, 3037000499, -0x1p62, 0x1p62 + 1024, 1e30, -1e30});
     for (const PointwiseMode mode : {ADD, SUB, MUL, DIV, MOD, ADD_SQUARE, NEG, ABS, MIN, MAX, FLOOR,
                                      CMP_EQ, CMP_LT, LOGICAL_AND, BINARY_SELECT}) {
       add_mode(g, mode, x, type);
@@ -192,8 +200,8 @@ TEST(GpuPointwise, draws_the_references_random_numbers_inside_a_chain) {
   const Ports seeds{{"Seed", holding(g, INT64, {-0x1p60})}, {"Offset", holding(g, INT32, {7})}};
   seeds.at("Offset")->is_pass_by_value = true;
   for (const auto kind : {Distribution::BERNOULLI, Distribution::UNIFORM, Distribution::NORMAL}) {
-    const TensorPtr drawn = g.add(Op::RNG, seeds, "Y",
-                                  {{"distribution", named(kind)}, {"bernoulli_probability", 0.3}});
+    const TensorPtr drawn =
+        g.add(Op::RNG, seeds, "Y", {{"distribution", named(kind)}, {"bernoulli_probability", 0.3}});
     drawn->dims = x->dims;
     g.output(g.pointwise(ADD, {drawn, x}));
   }

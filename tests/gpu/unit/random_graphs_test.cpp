@@ -1,5 +1,5 @@
-// Seeded random graphs around each operation, against the reference. CROSSWARP_TEST_SEEDS=7 runs one
-// seed and shows its graph; 1-50 runs a range.
+// Seeded random graphs around each operation, against the reference. CROSSWARP_TEST_SEEDS=7 runs
+// one seed and shows its graph; 1-50 runs a range.
 #include <array>
 
 #include "gpu_test.h"

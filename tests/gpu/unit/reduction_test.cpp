@@ -86,10 +86,12 @@ Attributes window_of(ResampleMode mode, PaddingMode padding, int64_t window, int
 
 TEST(GpuResample, finds_the_first_largest_or_the_first_nan) {
   GraphBuilder g(HALF);
-  const TensorPtr x = g.fill_with(g.input({2, 8, 5, 6}, {240, 1, 48, 8}),
-                                  {1, -2, 1, 0.5, -HUGE_VAL, 3, 3, -1, 0, 2, 1, -4, 2, 1, 0, 1, NAN});
-  const Ports results = g.add_all(Op::RESAMPLE, {{"X", x}}, {"Y", "Index"},
-                                  window_of(ResampleMode::MAXPOOL, PaddingMode::NEG_INF_PAD, 3, 2, 1, 1));
+  const TensorPtr x =
+      g.fill_with(g.input({2, 8, 5, 6}, {240, 1, 48, 8}),
+                  {1, -2, 1, 0.5, -HUGE_VAL, 3, 3, -1, 0, 2, 1, -4, 2, 1, 0, 1, NAN});
+  const Ports results =
+      g.add_all(Op::RESAMPLE, {{"X", x}}, {"Y", "Index"},
+                window_of(ResampleMode::MAXPOOL, PaddingMode::NEG_INF_PAD, 3, 2, 1, 1));
   g.output(g.pointwise(PointwiseMode::NEG, {results.at("Y")}));
   g.output(results.at("Index"), INT8);
   expect_agreement(g, {"resample fuses", "runs of 8"}, 0);
@@ -111,7 +113,8 @@ TEST(GpuBlockScales, quantize_to_the_references_bits_along_either_axis) {
     int64_t axis;
     Dims scale_dims;
   };
-  for (const Case& c : {Case{FP4_E2M1, FP8_E4M3, 2, {2, 128, 4}}, Case{FP8_E4M3, FP8_E8M0, 1, {}}}) {
+  for (const Case& c :
+       {Case{FP4_E2M1, FP8_E4M3, 2, {2, 128, 4}}, Case{FP8_E4M3, FP8_E8M0, 1, {}}}) {
     GraphBuilder g(BFLOAT16);
     const TensorPtr x = g.fill_between(g.input({2, 19, 40}), -50, 50);
     const Ports results = g.add_all(Op::BLOCK_SCALE_QUANTIZE, {{"X", x}}, {"Y", "scale"},
@@ -131,9 +134,9 @@ TEST(GpuBlockScales, dequantize_with_tiled_scales_inside_a_chain) {
   GraphBuilder g;
   const TensorPtr scales = g.fill_between(g.input({2, 256, 8}, {}, FP8_E4M3), 0.1, 4);
   scales->reordering = Reordering::F8_128x4;
-  const TensorPtr y =
-      g.add(Op::BLOCK_SCALE_DEQUANTIZE, {{"X", g.input({2, 131, 88}, {}, FP4_E2M1)}, {"scale", scales}},
-            "Y", {{"block_size", Dims{1, 16}}});
+  const TensorPtr y = g.add(Op::BLOCK_SCALE_DEQUANTIZE,
+                            {{"X", g.input({2, 131, 88}, {}, FP4_E2M1)}, {"scale", scales}}, "Y",
+                            {{"block_size", Dims{1, 16}}});
   g.output(g.pointwise(PointwiseMode::ABS, {y}));
   expect_agreement(g, {"pointwise fuses"}, 0);
 }

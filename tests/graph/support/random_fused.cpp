@@ -123,14 +123,13 @@ void grouped_gemm_step(Sketch& sketch, const Value& /*x*/) {
     maybe_tile(dice, *tensor);
     return graph.fill_between(tensor, 0.25, 1);
   };
-  Ports inputs{
-      {"A", reals(sketch, {1, m, k}, type)},
-      {"B", reals(sketch, {experts, n, k}, type)},
-      {"Scale_A", scales(1, m)},
-      {"Scale_B", scales(experts, n)},
-      {"Tile_experts", sketch.integers({tiles}, draws(dice, tiles, experts - 1))},
-      {"Tile_count", sketch.integers({1}, {static_cast<double>(dice.between(1, tiles))})},
-      {"Alpha", reals(sketch, {experts}, FLOAT)}};
+  Ports inputs{{"A", reals(sketch, {1, m, k}, type)},
+               {"B", reals(sketch, {experts, n, k}, type)},
+               {"Scale_A", scales(1, m)},
+               {"Scale_B", scales(experts, n)},
+               {"Tile_experts", sketch.integers({tiles}, draws(dice, tiles, experts - 1))},
+               {"Tile_count", sketch.integers({1}, {static_cast<double>(dice.between(1, tiles))})},
+               {"Alpha", reals(sketch, {experts}, FLOAT)}};
   if (dice.one_in(2)) inputs["Prob"] = reals(sketch, {m, 1, 1}, FLOAT);
   std::vector<std::string> outputs{"C", "D"};
   if (dice.one_in(2)) outputs.emplace_back("Amax");
@@ -139,8 +138,9 @@ void grouped_gemm_step(Sketch& sketch, const Value& /*x*/) {
     inputs["Norm_const"] = graph.constant(0.75);
     outputs.insert(outputs.end(), {"Scale_row", "D_col", "Scale_col"});
   }
-  for (const auto& [port, result] : graph.add_all(Op::GROUPED_GEMM_SWIGLU, inputs, outputs,
-                                                  {{"block_size", block}, {"tile_rows", tile_rows}})) {
+  for (const auto& [port, result] :
+       graph.add_all(Op::GROUPED_GEMM_SWIGLU, inputs, outputs,
+                     {{"block_size", block}, {"tile_rows", tile_rows}})) {
     const bool is_scale = port.starts_with("Scale");
     graph.output(result, is_scale ? FP8_E8M0 : quantizes || port == "Amax" ? FLOAT : NOT_SET);
     if (is_scale) maybe_tile(dice, *result);

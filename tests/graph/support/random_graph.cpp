@@ -94,8 +94,8 @@ Step step_for(Sketch& sketch, Op op) {
   return op == GROUPED_GEMM_SWIGLU ? grouped_gemm_step : sparse_attention_step;
 }
 
-/// A virtual reshape or slice may run no code, so it does not count. Nor does forward attention that
-/// only prepares for the backward pass.
+/// A virtual reshape or slice may run no code, so it does not count. Nor does forward attention
+/// that only prepares for the backward pass.
 bool features(const Sketch& sketch, Op op) {
   const auto has = [&](Op wanted) {
     return std::any_of(sketch.graph.ir.nodes.begin(), sketch.graph.ir.nodes.end(),
@@ -226,7 +226,8 @@ GraphBuilder random_graph_with(Op op, uint64_t seed, Arithmetic arithmetic) {
     const size_t values = sketch.values.size();
     apply(step);
     if (!sketching::features(sketch, op)) continue;
-    while (sketch.values.size() > values && dice.one_in(2)) apply(sketching::pointwise_step(sketch));
+    while (sketch.values.size() > values && dice.one_in(2))
+      apply(sketching::pointwise_step(sketch));
     sketching::give_buffers_to_unread_results(sketch);
     return std::move(sketch.graph);
   }
