@@ -23,9 +23,9 @@ Outcome<> check_dims(const Node& node) {
   return declined(fmt::format("it has a dim of {}, and may have {}", largest, largest_dim));
 }
 
-bool have_same_tiles(const Tiling& a, const Tiling& b) {
-  return a.waves == b.waves && a.row_tiles == b.row_tiles && a.lines == b.lines &&
-         a.splits == b.splits;
+/// By the compiler's report, as `Module::describe` words it.
+bool spills(const Kernel& kernel) {
+  return kernel.describe().find("bytes of spills") != std::string::npos;
 }
 
 /// Those of the usual rivals that give this node other kernels.
@@ -47,10 +47,7 @@ std::vector<KnobChoices> alternatives_to(const std::vector<Tiling>& usual, const
   std::vector<KnobChoices> alternatives;
   for (const KnobChoices& rival : rivals) {
     const Outcome<std::vector<Tiling>> tilings = tilings_for(target, node, rival);
-    const auto is_same = [&](const std::vector<Tiling>& other) {
-      return std::ranges::equal(*tilings, other, have_same_tiles);
-    };
-    if (!tilings || std::ranges::any_of(seen, is_same)) continue;
+    if (!tilings || std::ranges::count(seen, *tilings) > 0) continue;
     seen.push_back(*tilings);
     alternatives.push_back(rival);
   }
@@ -84,12 +81,25 @@ class FlashAttention final : public GeneratedEngine {
     const Node& node = *claim.nodes.front();
     const Outcome<std::vector<Tiling>> tilings = tilings_for(target(), node, choices);
     if (!tilings) return tilings.error();
-    const DataType operand = tilings->front().operand;
+    Outcome<std::unique_ptr<Kernel>> kernel = compile(node, *tilings);
+    if (!kernel || !choices.empty() || !spills(**kernel)) return kernel;
+
+    const Outcome<std::vector<Tiling>> smaller =
+        tilings_for(target(), node, {}, register_budgets[1]);
+    if (!smaller || *smaller == *tilings) return kernel;
+    Outcome<std::unique_ptr<Kernel>> second = compile(node, *smaller);
+    return second ? std::move(second) : std::move(kernel);
+  }
+
+ private:
+  Outcome<std::unique_ptr<Kernel>> compile(const Node& node,
+                                           const std::vector<Tiling>& tilings) const {
+    const DataType operand = tilings.front().operand;
     const char* const cores = target().is_amd ? "MFMA" : "mma.sync";
     std::string description = fmt::format(
         "{} on {}", uses_matrix_cores(target(), operand) ? cores : "FMA", name_of(operand));
     Problem problem(gpu(), node, DataType::FLOAT);
-    for (const Tiling& tiling : *tilings) description += "; " + launch_tiled(problem, tiling);
+    for (const Tiling& tiling : tilings) description += "; " + launch_tiled(problem, tiling);
     return problem.finish(std::move(description));
   }
 };

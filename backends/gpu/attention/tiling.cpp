@@ -10,8 +10,6 @@
 namespace crosswarp::graph::gpu::attention {
 namespace {
 
-/// Of a lane's 256 registers, what may go to tiles. The rest are for addresses and operands.
-constexpr int64_t easy_registers = 200;
 /// The widest sums that one block keeps.
 constexpr int64_t widest_slice = 256;
 
@@ -40,7 +38,7 @@ class Search {
     }
   }
 
-  std::optional<Tiling> best() const {
+  std::optional<Tiling> best(int64_t budget) const {
     // First what leaves room for a second block, which works while the first waits; then less.
     const bool is_chosen = choices_.contains(KnobType::TILE_M) ||
                            choices_.contains(KnobType::TILE_N) ||
@@ -55,8 +53,8 @@ class Search {
         if (is_roomy && t.rows() < std::min<int64_t>(tallest(), 64)) continue;
         // A wave that has a SIMD of gfx90a or gfx942 to itself gets twice the registers.
         const bool may_double = !is_roomy && is_mfma() && t.waves <= 4;
-        if (registers(t) > easy_registers * (may_double ? 2 : 1)) continue;
-        t.resident_blocks = (registers(t) > easy_registers ? 4 : 8) / t.waves;
+        if (registers(t) > budget * (may_double ? 2 : 1)) continue;
+        t.resident_blocks = (registers(t) > budget ? 4 : 8) / t.waves;
         t.splits = splits(t);
         return t;
       }
@@ -131,7 +129,7 @@ class Search {
     const bool sums_v = t.pass == Pass::o || t.sums_dv();
     int64_t floats = ((sums_qk ? t.qk_width : 0) + (sums_v ? t.v_width : 0)) / t.slices;
     floats += t.lines * (1 + has_two_products() + has_options + (t.pass == Pass::dbias));
-    if (t.is_of_keys() && is_mfma()) floats += t.lines / 2;
+    if (t.is_of_keys() && is_mfma()) floats += t.lines;
     int64_t row_bytes = floats * 4;
     if (t.holds_in_registers) {
       row_bytes += (t.qk_width + (has_two_products() ? t.v_width : 0)) * element_bytes();
@@ -206,11 +204,11 @@ bool uses_matrix_cores(const Target& target, DataType operand) {
 }
 
 Outcome<std::vector<Tiling>> tilings_for(const Target& target, const Node& node,
-                                         const KnobChoices& choices) {
+                                         const KnobChoices& choices, int64_t registers) {
   const Outcome<DataType> operand = operand_type(node);
   if (!operand) return operand.error();
   const auto search = [&](Pass pass) {
-    return Search(target, node, choices, *operand, pass).best();
+    return Search(target, node, choices, *operand, pass).best(registers);
   };
   const Shape shape(node);
   std::vector<std::optional<Tiling>> found{search(node.op == Op::SDPA ? Pass::o : Pass::dq)};

@@ -25,6 +25,7 @@ struct Tiling {
   int64_t shared_bytes = 0;
   int64_t resident_blocks = 1;
 
+  bool operator==(const Tiling&) const = default;
   int64_t rows() const { return waves * row_tiles * 16; }
   bool is_of_keys() const { return pass >= Pass::dk; }
   bool sums_dk() const { return pass == Pass::dk || pass == Pass::dk_and_dv; }
@@ -39,6 +40,9 @@ struct Tiling {
 inline constexpr int64_t most_rows = 256;
 inline constexpr int64_t most_lines = 128;
 inline constexpr int64_t most_splits = 64;
+/// Of a lane's 256 registers, what may go to tiles; the rest are for addresses and operands. The
+/// first leaves little to spare, and the second is for kernels that spill under it.
+inline constexpr int64_t register_budgets[] = {200, 170};
 
 /// The narrowest type that holds every input exactly. P and dS are rounded to it too, so an FP8
 /// tensor alone calls for 16 bits only in the FP8 form, which has rounded them already.
@@ -51,6 +55,7 @@ bool uses_matrix_cores(const Target& target, DataType operand);
 /// is an upper bound, which yields to the problem's size and to shared memory. SPLIT_COLS gives
 /// dK and dV a kernel each: one more product, but room for taller tiles.
 Outcome<std::vector<Tiling>> tilings_for(const Target& target, const Node& node,
-                                         const KnobChoices& choices);
+                                         const KnobChoices& choices,
+                                         int64_t registers = register_budgets[0]);
 
 }  // namespace crosswarp::graph::gpu::attention
