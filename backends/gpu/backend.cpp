@@ -11,6 +11,34 @@ namespace crosswarp::graph::gpu {
 namespace entry {
 namespace {
 
+/// Keeps what `work` throws, such as std::bad_alloc, inside the plug-in.
+template <class Work>
+std::invoke_result_t<Work> guarded(const Work& work) {
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    return declined(fmt::format("it failed with {}", error.what()));
+  }
+}
+
+class GuardedEngine final : public Engine {
+ public:
+  explicit GuardedEngine(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
+
+  std::string name() const override { return engine_->name(); }
+  bool handles(Op op) const override { return engine_->handles(op); }
+  Outcome<Claim> claim(const Partition& partition, const Node& node) const override {
+    return guarded([&] { return engine_->claim(partition, node); });
+  }
+  Outcome<std::unique_ptr<Kernel>> build(const Program& program, const Claim& claim,
+                                         const KnobChoices& choices) const override {
+    return guarded([&] { return engine_->build(program, claim, choices); });
+  }
+
+ private:
+  std::unique_ptr<Engine> engine_;
+};
+
 struct Opened {
   Engines engines;
   Backend backend;
@@ -29,7 +57,10 @@ const Backend* backend_of(const Gpu& gpu) {
     add(gpu, opened.engines);
   }
   opened.backend = {.device = gpu.describe(), .memory = &gpu};
-  for (const auto& engine : opened.engines) opened.backend.engines.push_back(engine.get());
+  for (std::unique_ptr<Engine>& engine : opened.engines) {
+    engine = std::make_unique<GuardedEngine>(std::move(engine));
+    opened.backend.engines.push_back(engine.get());
+  }
   return &(all[&gpu] = std::move(opened)).backend;
 }
 
@@ -40,10 +71,9 @@ const Backend* backend_of(const Gpu& gpu) {
 void crosswarp_backend(const crosswarp::graph::BackendRequest& request,
                        crosswarp::graph::Outcome<const crosswarp::graph::Backend*>& result) {
   using namespace crosswarp::graph;
-  try {
+  result = gpu::entry::guarded([&]() -> Outcome<const Backend*> {
     const Outcome<const gpu::Gpu*> found = gpu::runtime::open_gpu(request);
-    result = found ? gpu::entry::backend_of(**found) : Outcome<const Backend*>(found.error());
-  } catch (const std::exception& error) {
-    result = declined(fmt::format("opening it failed: {}", error.what()));
-  }
+    if (!found) return found.error();
+    return gpu::entry::backend_of(**found);
+  });
 }

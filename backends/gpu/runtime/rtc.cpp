@@ -6,6 +6,7 @@
 
 #include "base/identity.h"
 #include "base/text.h"
+#include "crosswarp/gpu_database.h"
 #include "gpu/runtime/binding.h"
 #include "gpu/runtime/compiler.h"
 #include "gpu/runtime/rtc_api.h"
@@ -97,9 +98,12 @@ Outcome<Compiler> nvrtc_in(const vendor::Library& library, const Target& target)
 
   // NVRTC would take a generic lambda for a host function.
   Options options{"--std=c++17", "-w", "--device-as-default-execution-space"};
-  // A CUBIN runs on the later GPUs of its major version, unless it is for a Jetson's.
-  const bool is_jetsons = nearest == 53 || nearest == 62 || nearest == 72 || nearest == 87;
-  if (nearest == wanted || (nearest / 10 == wanted / 10 && !is_jetsons)) {
+  // A CUBIN runs on the later GPUs of its major version, but a Jetson's are a kind of their own.
+  const auto is_jetson = [](int arch) {
+    return arch == 53 || arch == 62 || arch == 72 || arch == 87 || arch == 101;
+  };
+  if (nearest == wanted ||
+      (nearest / 10 == wanted / 10 && !is_jetson(nearest) && !is_jetson(wanted))) {
     options.push_back(fmt::format("--gpu-architecture=sm_{}", nearest));
     options.emplace_back("--ptxas-options=-v");
   } else {
@@ -110,6 +114,20 @@ Outcome<Compiler> nvrtc_in(const vendor::Library& library, const Target& target)
   // From 12.9 on it has a cache of its own, whose hits come without a report.
   if (std::pair(major, minor) >= std::pair(12, 9)) options.emplace_back("--no-cache");
   return compiler_of(api, library, name, options);
+}
+
+/// The first two numbers of "6.3.42134"; zeros if there are none.
+std::pair<uint64_t, uint64_t> release_of(std::string_view version) {
+  const uint64_t major = parse_unsigned(take_until(version, '.')).value_or(0);
+  return {major, parse_unsigned(take_until(version, '.')).value_or(0)};
+}
+
+/// hipRTC 6.3 crashes on gfx950. `file` is as in "libhiprtc.so.6.3.42134".
+bool predates(std::string_view file, const Target& target) {
+  const Result<GpuModel> model = find_gpu(target.arch);
+  for (int part = 0; part < 2; ++part) take_until(file, '.');
+  return model && contains(file, ".") &&
+         release_of(file) < release_of(model->architecture->first_toolkit);
 }
 
 }  // namespace
@@ -143,8 +161,11 @@ Outcome<Compiler> hiprtc_compiler(const Target& target, const fs::path& folder, 
   CROSSWARP_RTC_FUNCTIONS(CROSSWARP_BIND_HIP)
   if (Outcome<> complete = library.check_complete(missing); !complete) return complete.error();
   // Its own version has stayed 9.0 over many releases, so the file's name says more.
-  return rtc::compiler_of(api, library,
-                          fmt::format("hipRTC ({})", real_path(library.path).filename().native()),
+  const std::string file = real_path(library.path).filename();
+  if (rtc::predates(file, target)) {
+    return declined(fmt::format("{} is older than {}", file, target.arch));
+  }
+  return rtc::compiler_of(api, library, fmt::format("hipRTC ({})", file),
                           {"--offload-arch=" + target.arch, "-std=c++17", "-O3", "-w",
                            "-Rpass-analysis=kernel-resource-usage", "-fno-caret-diagnostics"});
 }

@@ -127,6 +127,18 @@ TEST(Driver, cuda_works_in_the_primary_context_of_its_own_gpu) {
   in_new_process(check_cuda);
 }
 
+TEST(Driver, a_gpu_that_is_only_described_compiles_and_says_why_it_cannot_run) {
+  const ScopedArch none("");
+  if (fs::exists("/dev/kfd") || fs::exists("/dev/dxg")) GTEST_SKIP() << "there may be an AMD GPU";
+  EXPECT_EQ(open_gpu("hip").error().message, "there is no AMD GPU (/dev/kfd)");
+  const auto described = open_gpu("hip", R"({"arch": "gfx90a"})");
+  if (!described) GTEST_SKIP() << described.error().message;
+  const auto module = compile_mirror(**described);
+  ASSERT_TRUE(module) << module.error().message;
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "the plan is for gfx90a",
+                      (*module)->launch(0, Mirror{}.bytes(), nullptr).error().message);
+}
+
 TEST(Driver, hip_works_on_its_own_gpu_and_leaves_no_error_behind) {
   CROSSWARP_SKIP_UNLESS_EMULATED();
   const ScopedArch none("");

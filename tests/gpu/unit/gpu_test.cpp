@@ -32,6 +32,7 @@ Outcome<const gpu::Gpu*> open_gpu(const std::string& backend,
 
 }  // namespace crosswarp::graph::test
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a Result throws only when it is misread.
 int main(int count, char** arguments) {
   using namespace crosswarp::graph::test;
   ::testing::InitGoogleTest(&count, arguments);

@@ -35,10 +35,8 @@ Outcome<const gpu::Gpu*> open_gpu(const std::string& backend = "emulator",
 
 }  // namespace crosswarp::graph::test
 
-#define CROSSWARP_SKIP_UNLESS_THOROUGH()      \
-  if (!crosswarp::graph::test::is_thorough()) \
-  GTEST_SKIP() << "it is slow: set CROSSWARP_THOROUGH=1"
+#define CROSSWARP_SKIP_UNLESS_THOROUGH() \
+  if (!crosswarp::graph::test::is_thorough()) GTEST_SKIP() << "slow: set CROSSWARP_THOROUGH=1"
 
-#define CROSSWARP_SKIP_UNLESS_EMULATED()      \
-  if (!crosswarp::graph::test::is_emulated()) \
-  GTEST_SKIP() << "it holds only for the emulator"
+#define CROSSWARP_SKIP_UNLESS_EMULATED() \
+  if (!crosswarp::graph::test::is_emulated()) GTEST_SKIP() << "it holds only for the emulator"

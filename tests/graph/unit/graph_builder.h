@@ -64,7 +64,7 @@ struct Comparison {
   std::string backend = "cpu";
 };
 
-/// Sends what tests ask of the emulator to another back end. `Comparison::explained` is not checked.
+/// Sends what tests ask of the emulator elsewhere. `Comparison::explained` is then not checked.
 struct Redirection {
   std::string backend;
   /// If set, plans are only built, for this GPU. `run` then gives the reference's results.
