@@ -46,9 +46,11 @@ std::vector<void*> raw_pointers(std::span<const Descriptor> descriptors) {
 
 const Api& api() {
   static const auto* const opened = new Outcome<Api>(open_api());
-  if (!*opened) throw opened->error();
+  if (!*opened) fail(opened->error());
   return **opened;
 }
+
+void fail(const Failure& failure) { throw Failure{failure.code, failure.message}; }
 
 void decline(std::string reason) { throw declined(std::move(reason)); }
 
@@ -59,10 +61,11 @@ std::string last_reasons() {
   constexpr std::string_view engine_mark = "{\"engineId\":";
   std::string text(16384, '\0');
   api().last_error_string(text.data(), text.size() - 1);
+  text.resize(text.find('\0'));
   std::vector<std::string> reasons;
   std::string engine;
   bool is_innermost = true;
-  for (std::string_view line : split(text.c_str(), '\n')) {
+  for (std::string_view line : split(text, '\n')) {
     line = trim(line);
     if (line.starts_with(engine_mark)) {
       line.remove_prefix(engine_mark.size());
@@ -116,7 +119,8 @@ const Descriptor& Descriptor::set(int attribute, std::span<const Descriptor> oth
   state_->kept.insert(state_->kept.end(), others.begin(), others.end());
   std::vector<void*> pointers = raw_pointers(others);
   pointers.push_back(nullptr);  // An empty list too needs an address.
-  return set(attribute, TYPE_BACKEND_DESCRIPTOR, std::ssize(others), pointers.data());
+  return set(attribute, TYPE_BACKEND_DESCRIPTOR, std::ssize(others),
+             static_cast<const void*>(pointers.data()));
 }
 
 const Descriptor& Descriptor::set(int attribute, const Descriptor& other) const {
@@ -156,7 +160,7 @@ std::vector<Descriptor> Descriptor::descriptors(int attribute, int kind, int64_t
   while (std::ssize(values) < room) values.emplace_back(kind).state_->kept.push_back(*this);
   int64_t found = 0;
   check(api().get(raw(), attribute, TYPE_BACKEND_DESCRIPTOR, room, &found,
-                  raw_pointers(values).data()));
+                  static_cast<void*>(raw_pointers(values).data())));
   values.resize(std::min(found, room));
   return values;
 }

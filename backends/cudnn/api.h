@@ -33,6 +33,7 @@ struct Api {
 /// Searches on the first call, and throws on each if there is no cuDNN 9.
 const Api& api();
 
+[[noreturn]] void fail(const Failure& failure);
 [[noreturn]] void decline(std::string reason);
 
 /// cuDNN's account of this thread's last failure, on one line. Asking clears it.
@@ -63,7 +64,7 @@ class Descriptor {
   const Descriptor& set(int attribute, int type, int64_t count, const void* values) const;
   template <class Value>
   const Descriptor& set(int attribute, int type, const Value& value) const {
-    return set(attribute, type, 1, &value);
+    return set(attribute, type, 1, static_cast<const void*>(&value));
   }
   const Descriptor& set(int attribute, std::span<const Descriptor> others) const;
   const Descriptor& set(int attribute, const Descriptor& other) const;

@@ -31,7 +31,7 @@ struct OpenBackend {
 
 const Backend* open_backend(const BackendRequest& request) {
   const Outcome<const Backend*> generated = request.open_other("nvrtc");
-  if (!generated) throw generated.error();
+  if (!generated) fail(generated.error());
   const bool is_present = static_cast<bool>((*generated)->memory->check_present());
   const std::pair key{*generated, is_present ? "" : request.device_properties};
   static std::mutex lock;

@@ -25,7 +25,7 @@ struct Contexts {
 const Contexts& contexts() {
   static const Contexts bound = [] {
     const Outcome<vendor::Library> driver = vendor::open_directly("libcuda.so.1");
-    if (!driver) throw driver.error();
+    if (!driver) fail(driver.error());
     Contexts found{};
     std::vector<std::string> missing;
     driver->bind(found.device_at, "cuDeviceGet", missing);
@@ -34,7 +34,7 @@ const Contexts& contexts() {
     driver->bind(found.push, "cuCtxPushCurrent_v2", missing);
     driver->bind(found.pop, "cuCtxPopCurrent_v2", missing);
     if (const Outcome<> complete = driver->check_complete(missing); !complete) {
-      throw complete.error();
+      fail(complete.error());
     }
     return found;
   }();

@@ -18,12 +18,12 @@ namespace {
 
 DeviceMemory allocate(const Device& device, size_t bytes) {
   const Outcome<void*> memory = device.allocate(bytes);
-  if (!memory) throw memory.error();
+  if (!memory) fail(memory.error());
   return {*memory, Release{&device}};
 }
 
 void require(const Outcome<>& outcome) {
-  if (!outcome) throw outcome.error();
+  if (!outcome) fail(outcome.error());
 }
 
 Staging::Staging(const Device& device, std::span<const BufferUse> uses, void** addresses,
