@@ -70,8 +70,7 @@ CROSSWARP_DEVICE Vector<T, N> reduce_across(Vector<T, N> value) {
   return value;
 }
 
-/// A place of the sweep S. Lambdas name it, as NVRTC takes one with `auto` parameters for host
-/// code.
+/// A place of the sweep S.
 template <class S>
 using At = Place<S::rank>;
 

@@ -35,16 +35,16 @@ Dims statistics_dims(const Node& node, Dims dims) {
 }
 
 /// The tensor whose layout the threads follow: X, or the narrowest input of its dims that makes it.
-const Tensor& leading_tensor(const Problem& problem, const Tensor& x) {
-  const Node* producer = problem.program.producer(x);
+const Tensor* leading_tensor(const Problem& problem, const Tensor* x) {
+  const Node* producer = problem.program.producer(*x);
   if (!holds(problem.claim, producer)) return x;
   const Tensor* best = nullptr;
   for (const auto& [port, input] : producer->inputs) {
-    if (input->dims != x.dims || vector_lanes(*input) != 1) continue;
-    const Tensor& found = leading_tensor(problem, *input);
-    if (!best || size_in_bits(found.type) < size_in_bits(best->type)) best = &found;
+    if (input->dims != x->dims || vector_lanes(*input) != 1) continue;
+    const Tensor* found = leading_tensor(problem, input.get());
+    if (!best || size_in_bits(found->type) < size_in_bits(best->type)) best = found;
   }
-  return best ? *best : x;
+  return best ? best : x;
 }
 
 bool reads_indices(const Node* node) {
@@ -105,7 +105,7 @@ DataType real_type(const Node& node) {
 
 Problem::Problem(const Program& its_program, const Nodes& its_claim)
     : program(its_program), claim(its_claim), node(anchor_of(claim)) {
-  const Tensor& x = leading_tensor(*this, *node.input(node.op == Op::BN_FINALIZE ? "SUM" : "X"));
+  const Tensor& x = *leading_tensor(*this, node.input(node.op == Op::BN_FINALIZE ? "SUM" : "X"));
   statistics = statistics_dims(node, x.dims);
   parameters = node.input("SCALE")->dims;
   space = space_of(x, real_type(node));

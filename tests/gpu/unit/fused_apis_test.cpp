@@ -219,6 +219,31 @@ TEST_P(GpuFusedApis, agrees_on_each_target) {
   }
 }
 
+TEST(GpuFusedSizes, deep_grouped_products_in_large_tiles) {
+  CROSSWARP_SKIP_UNLESS_THOROUGH();
+  for (const auto& [arch, type] : {std::pair{"gfx942", FP4_E2M1}, {"sm_90", FP8_E4M3}}) {
+    const ScopedArch target(arch);
+    GraphBuilder g;
+    const auto scales = [&](int64_t count, int64_t rows) {
+      return tiled(g.fill_between(g.input({count, rows, 10}, {}, FP8_E4M3), 0.5, 4));
+    };
+    const Ports inputs{{"A", g.input({1, 512, 320}, {}, type)},
+                       {"B", g.input({2, 192, 320}, {}, type)},
+                       {"Scale_A", scales(1, 512)},
+                       {"Scale_B", scales(2, 192)},
+                       {"Tile_experts", integers(g, {2}, {1, 0})},
+                       {"Tile_count", integers(g, {1}, {2})},
+                       {"Alpha", g.input({2})}};
+    const Attributes attributes{{"block_size", int64_t{32}}, {"tile_rows", int64_t{256}}};
+    for (const auto& [port, result] :
+         g.add_all(Op::GROUPED_GEMM_SWIGLU, inputs, {"C", "D", "Amax"}, attributes)) {
+      g.output(result);
+    }
+    g.knobs = {{KnobType::TILE_M, 128}, {KnobType::TILE_N, 128}, {KnobType::STAGES, 3}};
+    EXPECT_TRUE(agrees(g, "grouped_gemm", 2e-5)) << arch;
+  }
+}
+
 TEST(GpuFusedIndices, the_emulator_refuses_those_out_of_range) {
   CROSSWARP_SKIP_UNLESS_EMULATED();
   GraphBuilder grouped;

@@ -144,6 +144,15 @@ TEST(GpuNorms, a_nan_spoils_only_its_own_row) {
   EXPECT_TRUE(agrees(g));
 }
 
+TEST(GpuNorms, a_fused_index_is_that_of_its_own_axis) {
+  const Norm norm{Kind::instance, {2, 3, 4, 5}, {}, {1, 3, 1, 1}};
+  GraphBuilder g;
+  const TensorPtr y = add_forward(g, norm, norm.input(g));
+  g.output(g.pointwise(Mode::ADD, {y, g.pointwise(Mode::GEN_INDEX, {y}, {{"axis", int64_t{2}}})}));
+  EXPECT_TRUE(agrees(g));
+  EXPECT_TRUE(is_one_step(g));
+}
+
 void add_finalize(GraphBuilder& g, double count) {
   const Dims channels{1, 5, 1, 1};
   const Ports inputs{{"SUM", g.input(channels)},
