@@ -251,7 +251,9 @@ TEST_P(RandomProducts, convolution) {
     c.x.push_back((c.w.back() - 1) * c.dilation.back() + dice.between(1, 8));
   }
   const DataType type = dice.pick({HALF, BFLOAT16, FLOAT, INT8});
-  expect_agreement(c, type, "", dice.one_in(2) || is_depthwise ? KnobChoices{} : knobs());
+  // Thin products have no tiles to choose.
+  const bool is_thin = std::min({channels, filters, volume(c.y()) / c.w[0]}) <= 4;
+  expect_agreement(c, type, "", dice.one_in(2) || is_thin ? KnobChoices{} : knobs());
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomProducts, ::testing::Range(0, 36));
