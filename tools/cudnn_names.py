@@ -40,7 +40,8 @@ def main() -> None:
     for header in (ROOT / "runtime/cudnn/cudnn_frontend").glob("cudnn_*.h"):
         names -= set(re.findall(r"\w+", header.read_text()))
     lines = [
-        "# cuDNN's functions and types that the graph library lacks. Written by tools/cudnn_names.py.",
+        "# cuDNN's functions and types that the graph library lacks.",
+        "# Written by tools/cudnn_names.py.",
         "# name\tits counterpart in the graph API",
         *(f"{name}\t{counterpart(name)}".rstrip() for name in sorted(names)),
     ]

@@ -219,7 +219,10 @@ def test_a_tree_ported_elsewhere_asks_the_crosswarp_on_the_path(tmp_path, graph_
 
 
 def test_a_tree_without_the_graph_api_does_not_get_the_library(tmp_path):
-    files = {"main.cpp": f"#ifdef CUDNN\n{OLDER}#endif\n", "Makefile": "a:\n\tnvcc main.cpp -lcudnn\n"}
+    files = {
+        "main.cpp": f"#ifdef CUDNN\n{OLDER}#endif\n",
+        "Makefile": "a:\n\tnvcc main.cpp -lcudnn\n",
+    }
     report = port(write_tree(tmp_path / "src", files), tmp_path / "out")
     assert ids(report) == ["build-library", "optional-cudnn-older-api"] and report["exit"] == 0
     assert "_graph" not in (tmp_path / "out/Makefile").read_text().lower()

@@ -124,14 +124,17 @@ READS(euidaccess, (const char* path, int mode), (path, mode))
 READS(faccessat, (int at, const char* path, int mode, int flags), (at, path, mode, flags))
 READS(stat, (const char* path, struct stat* status), (path, status))
 READS(stat64, (const char* path, struct stat64* status), (path, status))
-/* Make's $(wildcard) asks in these ways. */
-INTERPOSE(int, lstat, (const char* path, struct stat* status), (path, status),
-          to_frontend(path, buffer))
-INTERPOSE(int, lstat64, (const char* path, struct stat64* status), (path, status),
-          to_frontend(path, buffer))
 /* What programs built for a glibc before 2.33 call. */
 READS(__xstat, (int version, const char* path, struct stat* status), (version, path, status))
 READS(__xstat64, (int version, const char* path, struct stat64* status), (version, path, status))
+
+/* Make's $(wildcard) asks in one of these ways. */
+#define PROBES(name, parameters, arguments) \
+  INTERPOSE(int, name, parameters, arguments, to_frontend(path, buffer))
+PROBES(lstat, (const char* path, struct stat* status), (path, status))
+PROBES(lstat64, (const char* path, struct stat64* status), (path, status))
+PROBES(__lxstat, (int version, const char* path, struct stat* status), (version, path, status))
+PROBES(__lxstat64, (int version, const char* path, struct stat64* status), (version, path, status))
 
 RUNS(execv, (const char* path, char* const words[]), (path, words))
 RUNS(execvp, (const char* path, char* const words[]), (path, words))
