@@ -154,6 +154,8 @@ class GemmKernel final : public Kernel {
   HeuristicResult algorithm_{};
 };
 
+std::string setting() { return environment_variable("CROSSWARP_HIPBLASLT"); }
+
 bool is_large(const Gemm& gemm) {
   return std::min({gemm.c.rows, gemm.c.columns, gemm.depth()}) >= 256 &&
          gemm.batches * gemm.c.rows * gemm.c.columns >= 1 << 20;
@@ -164,15 +166,14 @@ class GemmEngine final : public Engine {
   explicit GemmEngine(const runtime::HipGpu& gpu) : session_{gpu} {}
 
   std::string name() const override { return "hipblaslt"; }
-  bool handles(Op op) const override { return op == Op::MATMUL; }
+
+  /// The emulator is there to check generated kernels, so it uses its stand-in only on request.
+  bool handles(Op op) const override {
+    const bool is_emulated = session_.gpu.memory_kind() == MemoryKind::host;
+    return op == Op::MATMUL && (is_emulated ? setting() == "always" : setting() != "never");
+  }
 
   Outcome<Claim> claim(const Partition& partition, const Node& node) const override {
-    const std::string setting = environment_variable("CROSSWARP_HIPBLASLT");
-    const bool is_emulated = session_.gpu.memory_kind() == MemoryKind::host;
-    if (setting == "never" || (is_emulated && setting != "always")) {
-      return declined(fmt::format("CROSSWARP_HIPBLASLT is {}",
-                                  setting == "never" ? "never" : "not always, as it must be here"));
-    }
     const Outcome<Gemm> gemm = gemm_of(node);
     if (!gemm) return gemm.error();
     const std::optional<int> type = type_of(gemm->a);
@@ -180,7 +181,7 @@ class GemmEngine final : public Engine {
         (type_of(gemm->c) != type && type_of(gemm->c) != HIP_R_32F)) {
       return declined("it is not a FLOAT sum of FLOAT, HALF or BFLOAT16 products");
     }
-    if (setting != "always" && !is_large(*gemm)) return declined("it is small");
+    if (setting() != "always" && !is_large(*gemm)) return declined("it is small");
     Nodes nodes{&node};
     add_followers(partition, *gemm->c.tensor, nodes);
     if (nodes.size() > 1) return declined("a generated kernel can fuse what follows it");
