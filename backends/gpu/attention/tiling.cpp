@@ -33,7 +33,8 @@ class Search {
     t.qk_width = padded(shape_.qk_size, sums_values ? 1 : t.slices);
     t.v_width = padded(shape_.v_size, sums_values ? t.slices : 1);
     t.stages = target.matrix_cores == MatrixCores::mma_sync ? 2 : 1;
-    if (pass == Pass::o && shape_.queries < 64 && !node.input("Block_mask")) {
+    if (pass == Pass::o && shape_.queries < 64 && shape_.heads <= 1 << 16 &&
+        !node.input("Block_mask")) {
       t.pack = shape_.group();
     }
   }
@@ -195,7 +196,8 @@ Outcome<DataType> operand_type(const Node& node) {
     }
   }
   if (common != NOT_SET) return common;
-  return node.input("Descale_Q") ? HALF : FLOAT;
+  // As a HALF, the least of FP8_E5M2 would be subnormal, which gfx90a's matrix cores take as zero.
+  return node.input("Descale_Q") ? BFLOAT16 : FLOAT;
 }
 
 bool uses_matrix_cores(const Target& target, DataType operand) {

@@ -137,7 +137,7 @@ TEST_P(flash_attention, fp8_rounds_where_the_reference_does) {
   a.attributes["right_bound"] = int64_t{9};
   add_fp8_passes(a);
   // Not rounding P or dS would differ by 5e-2; a rare tie that falls the other way, by less.
-  EXPECT_TRUE(runs(a, {"on HALF"}, 5e-3));
+  EXPECT_TRUE(runs(a, {"on BFLOAT16"}, 5e-3));
 }
 
 TEST_P(flash_attention, score_callbacks_see_indices_buffers_and_forward_values) {
@@ -215,6 +215,9 @@ TEST_P(flash_attention, buffers_may_be_aligned_only_to_an_element) {
 
 TEST_P(flash_attention, wide_heads_are_summed_in_slices) {
   SKIP_UNLESS_ON("");
+  if (GetParam() == std::string_view("sm_80") && is_emulated()) {
+    GTEST_SKIP() << "the emulator takes minutes to lower so many mma.sync";
+  }
   Attention a(HALF, {1, 1, 1, 1, 9, 20, 272, 264});
   a.is_projected = true;
   a.add_forward();
@@ -222,9 +225,21 @@ TEST_P(flash_attention, wide_heads_are_summed_in_slices) {
   EXPECT_TRUE(runs(a, {"2 slices"}));
 }
 
+TEST_P(flash_attention, enough_heads_to_fill_the_gpu_get_the_benchmarks_tiles) {
+  SKIP_UNLESS_ON("");
+  const bool has_cores = GetParam() != std::string_view("gfx1100");
+  const int64_t heads = GetParam() == std::string_view("gfx942") ? 310 : 110;
+  Attention a(HALF, {1, heads, heads, heads, 70, 66, 64, 64});
+  a.is_projected = true;
+  a.attributes["right_bound"] = int64_t{0};
+  a.add_forward();
+  a.add_backward();
+  EXPECT_TRUE(runs(a, {has_cores ? "dK and dV in tiles of 128 by 32" : "FMA"}));
+}
+
 TEST_P(flash_attention, every_alternative_tiling_agrees) {
   SKIP_UNLESS_ON("");
-  Attention a(HALF, {1, 2, 1, 1, 200, 260, 32, 32});
+  Attention a(HALF, {1, 2, 1, 1, 200, 260, 16, 16});
   a.is_projected = true;
   a.attributes["right_bound"] = int64_t{0};
   a.add_forward();
