@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "gpu/source/engine.h"
 
@@ -12,9 +11,6 @@ namespace {
 
 /// The widest sums that one block keeps.
 constexpr int64_t widest_slice = 256;
-
-int64_t power_above(int64_t count) { return std::bit_ceil(static_cast<uint64_t>(count)); }
-int64_t power_below(int64_t count) { return std::bit_floor(static_cast<uint64_t>(count)); }
 
 /// Tries tiles for one pass.
 class Search {

@@ -1,8 +1,6 @@
 // The engines whose speed is that of memory. They take every type and layout, so none declines.
 #include "gpu/engines.h"
 
-#include <bit>
-
 #include "gpu/elementwise/builders.h"
 #include "gpu/source/engine.h"
 
@@ -33,8 +31,7 @@ class ElementwiseEngine final : public GeneratedEngine {
 
   Outcome<std::unique_ptr<Kernel>> build(const Program& program, const Claim& claim,
                                          const KnobChoices& choices) const override {
-    const auto threads = static_cast<int64_t>(std::bit_floor(
-        static_cast<uint64_t>(choice_or(choices, KnobType::BLOCK_SIZE, default_threads))));
+    const int64_t threads = power_below(choice_or(choices, KnobType::BLOCK_SIZE, default_threads));
     Source source(gpu());
     const std::string description = builder_(
         source, {program, claim.nodes, threads, choice_or(choices, KnobType::SPLIT_K_SLC, 0)});

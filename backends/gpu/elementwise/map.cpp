@@ -49,7 +49,7 @@ std::optional<Tile> tile_for(const Nest& nest, const Operands& operands) {
   if (!cross || nest.dims[nest.fastest()] * nest.dims[*cross] < least_tile_cells) return {};
   const auto side = [&](size_t axis, int64_t most) {
     const int64_t length = nest.dims[axis];
-    return Side{axis, length, std::min(power_of_two_above(length), most),
+    return Side{axis, length, std::min(power_above(length), most),
                 dividing(length, best_width(operands, axis))};
   };
   // A square, unless one side is short: then the other takes its room.

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <bit>
 #include <utility>
 
 #include "gpu/source/formulas.h"
@@ -116,10 +115,6 @@ int64_t best_width(const Operands& operands, size_t axis) {
     width = std::max<int64_t>(width, 128 / std::max(size_in_bits(operand.tensor->type), 16));
   }
   return width;
-}
-
-int64_t power_of_two_above(int64_t count) {
-  return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(count)));
 }
 
 }  // namespace crosswarp::graph::gpu::elementwise

@@ -61,6 +61,5 @@ int64_t best_width(const Operands& operands, size_t axis);
 constexpr int64_t dividing(int64_t length, int64_t width) {
   return (length | width) & -(length | width);
 }
-int64_t power_of_two_above(int64_t count);
 
 }  // namespace crosswarp::graph::gpu::elementwise

@@ -23,7 +23,7 @@ std::string add_quantize(Source& source, const Step& step) {
   // Neighbouring lanes share a block if it is contiguous. Else they take neighbouring blocks.
   const int64_t runs = block_size / width;
   const int64_t along = read.fastest_axis(x.dims) == axis
-                            ? std::min<int64_t>(power_of_two_above(runs), source.target().lanes)
+                            ? std::min<int64_t>(power_above(runs), source.target().lanes)
                             : 1;
   source.need_index(scales.count() * along);
   source.need_index(scale.dims[axis] * block_size);

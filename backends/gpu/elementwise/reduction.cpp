@@ -41,9 +41,9 @@ int64_t state_bytes(const Node& node) {
 }
 
 int64_t threads_along(const Layout& layout, int64_t threads, int64_t lanes) {
-  const int64_t steps = power_of_two_above(layout.steps.count());
+  const int64_t steps = power_above(layout.steps.count());
   if (!layout.keeps_axis) return std::min({threads, steps, std::max(lanes, steps / 4)});
-  const int64_t across = std::min(power_of_two_above(layout.groups.count()), lanes);
+  const int64_t across = std::min(power_above(layout.groups.count()), lanes);
   return std::min(threads / across, std::max<int64_t>(steps / 4, 1));
 }
 
@@ -113,6 +113,7 @@ std::string add_reduction(Source& source, const Step& step) {
   source.need_index(volume(dims));
 
   std::vector<std::string> names;
+  names.reserve(chains.size());
   for (const Chain& chain : chains) {
     names.push_back(add_chain(
         source, chain, names.empty() ? "Prologue" : "Epilogue",
@@ -148,7 +149,7 @@ std::string add_reduction(Source& source, const Step& step) {
   source.launch({.blocks = {layout.blocks, layout.splits}, .threads = step.threads},
                 fmt::format("reduce<{}>(a);", problem));
   if (layout.splits > 1) {
-    const int64_t along = std::min(power_of_two_above(divide_up(layout.splits, 4)), step.threads);
+    const int64_t along = std::min(power_above(divide_up(layout.splits, 4)), step.threads);
     source.launch({.blocks = {divide_up(results * along, step.threads)}, .threads = step.threads},
                   fmt::format("combine_splits<{}, {}>(a);", problem, along));
   }

@@ -16,7 +16,7 @@ Built build_nsa(const Gpu& gpu, const Program& program, const Nodes& claim);
 void offer_grouped_tilings(const Target& target, const Node& node, Claim& claim);
 Built build_grouped_gemm(const Gpu& gpu, const Node& node, const KnobChoices& choices);
 
-/// DOUBLE if one of the node's tensors is, other than a scalar, and else FLOAT.
+/// DOUBLE if the compute type is, or one of the node's tensors other than a scalar; else FLOAT.
 DataType real_type(const Node& node);
 
 /// One pass of `quantize_blocks` in kernels/swiglu.h.

@@ -14,7 +14,8 @@ DataType real_type(const Node& node) {
   const auto is_double = [](const auto& port) {
     return port.second->type == DataType::DOUBLE && !port.second->is_pass_by_value;
   };
-  return std::ranges::any_of(node.inputs, is_double) || std::ranges::any_of(node.outputs, is_double)
+  return node.compute_type == DataType::DOUBLE || std::ranges::any_of(node.inputs, is_double) ||
+                 std::ranges::any_of(node.outputs, is_double)
              ? DataType::DOUBLE
              : DataType::FLOAT;
 }

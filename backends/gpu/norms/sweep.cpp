@@ -1,7 +1,6 @@
 #include "gpu/norms/sweep.h"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 #include <tuple>
 
@@ -17,10 +16,6 @@ constexpr int64_t most_resident_turns = 16;
 /// Rounding errors grow with the length of a thread's own sum.
 constexpr int64_t most_turns = 512;
 constexpr int64_t blocks_per_processor = 8;
-
-int64_t power_above(int64_t count) {
-  return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(count)));
-}
 
 /// Neighbouring threads cover a cache line, and others share a group until each has `turns`
 /// members.

@@ -1,7 +1,6 @@
 #include "gpu/products/tiling.h"
 
 #include <algorithm>
-#include <bit>
 #include <limits>
 
 #include "gpu/source/engine.h"
@@ -13,8 +12,6 @@ namespace {
 constexpr int64_t most_splits = 256;
 
 int64_t bytes_of(DataType type) { return size_in_bits(type) / 8; }
-int64_t round_down(int64_t size) { return std::bit_floor(static_cast<uint64_t>(size)); }
-int64_t round_up(int64_t size) { return std::bit_ceil(static_cast<uint64_t>(size)); }
 
 /// The largest magnitude of an integer type of at most 8 bits, or 0.
 int64_t small_integer_bound(DataType type) {
@@ -70,8 +67,9 @@ Tiling complete(const Target& target, const GemmShape& shape, int64_t m, int64_t
   const bool is_deep = is_fast(target, shape.type) && !shape.has_costly_loads &&
                        lines * 128 * (copies_ahead ? 3 : 1) <= room;
   const int64_t least_k = (target.matrix_cores == MatrixCores::mfma ? 64 : 32) / size;
-  const int64_t usual_k = std::min((is_deep || lines <= 64 ? 128 : 64) / size, round_up(shape.k));
-  tiling.k = std::max(least_k, round_down(choice_or(choices, KnobType::TILEK, usual_k)));
+  const int64_t usual_k =
+      std::min((is_deep || lines <= 64 ? 128 : 64) / size, power_above(shape.k));
+  tiling.k = std::max(least_k, power_below(choice_or(choices, KnobType::TILEK, usual_k)));
   // A thread moves at most 16 chunks of each tile.
   while (tiling.k > least_k && (lines * tiling.k * size > target.shared_bytes ||
                                 lines * tiling.k * size > 256 * tiling.threads)) {
@@ -129,7 +127,7 @@ double cycles(const Target& target, const GemmShape& shape, const Tiling& tiling
 std::vector<Tiling> ranked(const Target& target, const GemmShape& shape,
                            const KnobChoices& choices) {
   const auto sizes = [&](KnobType knob, int64_t extent) {
-    if (choices.contains(knob)) return Dims{round_down(choices.at(knob))};
+    if (choices.contains(knob)) return Dims{power_below(choices.at(knob))};
     Dims all{16};
     while (all.back() < std::min<int64_t>(extent, 256)) all.push_back(2 * all.back());
     return all;

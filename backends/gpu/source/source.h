@@ -12,6 +12,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <functional>
 #include <string>
 #include <vector>
@@ -22,6 +23,13 @@
 namespace crosswarp::graph::gpu {
 
 constexpr int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
+/// The nearest powers of two, which may be `count` itself.
+constexpr int64_t power_above(int64_t count) {
+  return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(count)));
+}
+constexpr int64_t power_below(int64_t count) {
+  return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(count)));
+}
 
 /// The device's name for how a type is stored, such as "Half", and for its `ValueOf`.
 std::string element_type(DataType type);
