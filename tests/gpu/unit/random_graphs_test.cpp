@@ -2,6 +2,7 @@
 // one seed and shows its graph; 1-50 runs a range.
 #include <array>
 
+#include "cudnn_leeway.h"
 #include "gpu_test.h"
 #include "graph/formats/ir_json.h"
 #include "random_graph.h"
@@ -62,6 +63,28 @@ TEST(RandomMixedGraphs, lose_no_precision_in_integers_and_doubles) {
   expect_agreement(
       is_thorough() ? 24 : 2, [](uint64_t seed) { return random_graph(seed, Arithmetic::exact); },
       1e-12);
+}
+
+TEST(CudnnLeeway, overlooks_only_what_cudnn_leaves_open) {
+  GraphBuilder g;
+  const TensorPtr x = g.input({2, 1, 3, 1});
+  const TensorPtr lengths = g.fill_with(g.input({2, 1, 1, 1}, {}, DataType::INT32), {1, 2});
+  const TensorPtr o = g.output(g.add(
+      Op::SDPA, {{"Q", x}, {"K", x}, {"V", x}, {"SEQ_LEN_Q", lengths}, {"SEQ_LEN_KV", lengths}},
+      "O", {{"padding_mask", true}}));
+  const Outcome<Results> expected = g.run("reference");
+  ASSERT_TRUE(expected) << expected.error().message;
+  Results actual = *expected;
+  for (const int64_t at : offsets_of(*o))
+    store_element(o->type, actual.buffers[o.get()].data(), at, 7);
+  overlook_padded_rows(g.ir, *expected, actual);
+  EXPECT_EQ(actual.values(o), (std::vector<double>{7, 0, 0, 7, 7, 0}));
+
+  EXPECT_EQ(reason_not_to_compare_cudnn(g.ir), "");
+  g.pointwise(PointwiseMode::NEG, {o});
+  EXPECT_NE(reason_not_to_compare_cudnn(g.ir).find("another node"), std::string::npos);
+  g.ir.nodes[0].attributes["dropout_probability"] = 0.5;
+  EXPECT_NE(reason_not_to_compare_cudnn(g.ir).find("dropout"), std::string::npos);
 }
 
 }  // namespace

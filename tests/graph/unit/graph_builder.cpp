@@ -6,6 +6,7 @@
 #include <sstream>
 #include <utility>
 
+#include "cudnn_leeway.h"
 #include "graph/infer/validate.h"
 
 namespace crosswarp::graph::test {
@@ -70,6 +71,9 @@ bool only_builds(const std::string& backend) {
   const Redirection* other = redirection_of(backend);
   return other && !other->arch.empty();
 }
+
+/// The test goes on, and can still fail.
+void mark_as_skipped(const std::string& reason) { GTEST_SKIP() << reason; }
 
 /// Empty if the output is right.
 std::string fault_in(const Tensor& tensor, std::vector<uint8_t> expected,
@@ -314,8 +318,15 @@ Outcome<Results> GraphBuilder::run(const std::string& backend) {
   for (int64_t plan = 0; plan < (comparison.every_plan ? graph->plan_count() : 1); ++plan) {
     if (Outcome<> built = graph->build_plan(plan); !built) return failure(built.error().message);
     if (building::only_builds(comparison.backend)) continue;
-    const Outcome<Results> actual = execute(*graph, before);
+    Outcome<Results> actual = execute(*graph, before);
     if (!actual) return failure(actual.error().message);
+    if (actual->explanation.find(": cudnn ") != std::string::npos) {
+      if (const std::string reason = reason_not_to_compare_cudnn(ir); !reason.empty()) {
+        building::mark_as_skipped(reason);
+        continue;
+      }
+      overlook_padded_rows(ir, *expected, *actual);
+    }
     for (const TensorPtr& tensor : tensors_of(ir.nodes)) {
       if (!building::has_buffer(*tensor)) continue;
       const std::vector<uint8_t>& bytes = actual->buffers.at(tensor.get());
