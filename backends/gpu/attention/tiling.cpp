@@ -142,7 +142,8 @@ class Search {
   int64_t splits(const Tiling& t) const {
     constexpr int64_t least_lines = 128;
     const int64_t blocks = t.units(shape_) * t.tiles(shape_);
-    const int64_t room = target_.processors * (t.is_of_keys() || t.waves < 4 ? 4 : 2) / blocks;
+    const int64_t room =
+        int64_t{target_.processors} * (t.is_of_keys() || t.waves < 4 ? 4 : 2) / blocks;
     if (t.is_of_keys()) {
       const int64_t group = shape_.group();
       int64_t count =

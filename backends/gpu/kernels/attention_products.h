@@ -72,7 +72,10 @@ template <class S, class R, int Width, int Start, int Pack = 1>
 class Resident {
   using T = typename S::Operand;
   using Home = Tile<S, R, S::rows, Width, Start, 1, Pack>;
-  static constexpr int depth = CROSSWARP_MFMA && sizeof(T) == 2 && Width % 32 == 0 ? 32 : 16;
+  /// Plain arithmetic reads a whole step of eight lines at once, so a deeper one may spill.
+  static constexpr int depth = !Mma<T>::uses_matrix_cores                            ? 8
+                               : CROSSWARP_MFMA && sizeof(T) == 2 && Width % 32 == 0 ? 32
+                                                                                     : 16;
   static constexpr int steps = Width / depth;
   using M = Mma<T, depth>;
 

@@ -50,7 +50,8 @@ INSTANTIATE_TEST_SUITE_P(on, flash_attention, ::testing::ValuesIn(emulated_archs
 TEST_P(flash_attention, causal_training_on_interleaved_projections) {
   SKIP_UNLESS_ON("gfx942");
   Attention a(BFLOAT16, {2, 2, 2, 2, 128, 128, 64, 64});
-  const Dims strides{3 * 2 * 64 * 128, 64, 3 * 2 * 64, 1};
+  constexpr int64_t token = 384;  // Q, K and V, each of two heads.
+  const Dims strides{token * 128, 64, token, 1};
   for (const char* port : {"Q", "K", "V"}) a.inputs[port] = a.g.input({2, 2, 128, 64}, strides);
   a.inputs["Attn_scale"] = a.g.constant(0.5);
   a.attributes = {{"right_bound", int64_t{0}}};
