@@ -70,7 +70,7 @@ TEST_P(flash_attention, causal_training_on_interleaved_projections) {
 }
 
 TEST_P(flash_attention, ragged_bands_with_shared_heads_and_sinks) {
-  SKIP_UNLESS_ON("sm_80");
+  SKIP_UNLESS_ON("gfx942");
   Attention a(HALF, {3, 2, 1, 1, 130, 90, 24, 16});
   a.attributes["diagonal_alignment"] = named(DiagonalAlignment::BOTTOM_RIGHT);
   a.attributes["left_bound"] = int64_t{75};
@@ -100,7 +100,7 @@ TEST_P(flash_attention, bias_alibi_and_dropout_in_odd_sizes) {
 }
 
 TEST_P(flash_attention, decoding_splits_paged_keys) {
-  SKIP_UNLESS_ON("gfx942");
+  SKIP_UNLESS_ON("sm_80");
   Attention a(HALF, {2, 6, 2, 2, 2, 400, 32, 16});
   a.has_strided_features = false;
   a.attributes["diagonal_alignment"] = named(DiagonalAlignment::BOTTOM_RIGHT);
