@@ -108,8 +108,10 @@ std::optional<BuildCache::Compiled> BuildCache::precompile(
   std::optional<Compiled> header = recall(record, preamble.folders);
   if (!header) {
     Result<Compiled> made = run_compiler(std::move(command), source, ".pch");
-    if (!made || !made->inputs) return {};
-    std::erase(made->inputs->files, source);
+    if (!made) return {};
+    auto& inputs = made->inputs;
+    if (!inputs) return {};
+    std::erase(inputs->files, source);
     remember(record, *made, preamble.folders);
     header = std::move(*made);
   }
@@ -127,8 +129,8 @@ Result<BuildCache::Compiled> BuildCache::compile_after(const Compiled& header,
   shortened.insert(shortened.end(), {"-Xclang", "-include-pch", "-Xclang", header.product.file});
   Result<Compiled> unit = run_compiler(std::move(shortened), source, unit_extension);
   if (unit && unit->product.exists()) {
-    if (unit->inputs && header.inputs) {
-      std::vector<std::string>& files = unit->inputs->files;
+    if (auto& inputs = unit->inputs; inputs && header.inputs) {
+      std::vector<std::string>& files = inputs->files;
       files.insert(files.end(), header.inputs->files.begin(), header.inputs->files.end());
     }
     return unit;

@@ -121,7 +121,7 @@ void check_grouped_gemm(uint64_t seed) {
 Ports nsa_inputs(GraphBuilder& g, Dice& dice, uint64_t seed, std::vector<double> key_offsets) {
   const bool is_packed = seed % 2 == 0;
   const int64_t batches = is_packed ? 1 : 2;
-  const int64_t heads = 2 * dice.among({3, 1, 16, 20, seed < 2 ? 2 : 70});
+  const int64_t heads = int64_t{2} * dice.among({3, 1, 16, 20, seed < 2 ? 2 : 70});
   const int64_t depth = dice.among({8, 32, 19});
   const auto keys = static_cast<int64_t>(key_offsets.back()) + 1;
   Ports inputs{
