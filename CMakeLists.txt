@@ -50,6 +50,7 @@ if(CROSSWARP_GRAPH)
     get_filename_component(folder ${backend} DIRECTORY)
     add_subdirectory(${folder})
   endforeach()
+  add_subdirectory(integrations/onnxruntime)
 endif()
 add_subdirectory(cli)
 
