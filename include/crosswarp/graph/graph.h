@@ -154,7 +154,7 @@ class Graph {
   Outcome<> record(const Execution& execution, void* gpu_graph) const;
   /// Copies between buffers, the host's or the device's, once the stream's work has finished.
   Outcome<> copy_now(void* to, const void* from, size_t bytes, void* stream) const;
-  /// Runs the chosen plan once on buffers of its own, filled with zeros.
+  /// Runs the chosen plan once on buffers of its own, filled with zeros, unless it has weights.
   Outcome<> warm_up() const;
 
   /// As CROSSWARP_BACKEND spells it; empty until plans are listed.

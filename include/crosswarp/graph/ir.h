@@ -45,6 +45,10 @@ struct Tensor {
   int64_t alignment_bytes = 16;  ///< Only a hint: host kernels need no more than an element's.
   int64_t vector_count = 1;
   int64_t vector_dimension = -1;
+  /// If not 0, a promise about an input: every buffer given under this id, to any graph of the
+  /// process, holds the same bytes. A back end may then pack them once, and keep the copy until the
+  /// last graph that uses it is destroyed. It is not stored.
+  uint64_t weights_id = 0;
 
   /// Set by validation, so that new input shapes can be carried through again.
   bool has_inferred_dims = false;
@@ -103,6 +107,11 @@ struct Context {
   bool has_dynamic_shapes = false;
   std::optional<int64_t> sm_count;
   std::optional<int64_t> sm_version;
+  /// If not empty, it forces that back end as CROSSWARP_BACKEND does, and wins. It is not stored.
+  std::string backend;
+  /// Lets a product with weights (see `Tensor::weights_id`) round both its factors to BFLOAT16,
+  /// where the processor is then faster. Sums stay floats. It is not stored.
+  bool allows_bf16_products = false;
 };
 
 struct Ir {

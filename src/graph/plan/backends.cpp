@@ -129,14 +129,16 @@ Outcome<> ChosenBackend::wait(void* stream) const {
                              name)};
 }
 
-Outcome<ChosenBackend> choose_backend(const std::string& device_properties) {
-  const char* variable = std::getenv("CROSSWARP_BACKEND");
+Outcome<ChosenBackend> choose_backend(const std::string& device_properties,
+                                      const std::string& wanted) {
+  const char* variable = wanted.empty() ? std::getenv("CROSSWARP_BACKEND") : wanted.c_str();
+  const std::string_view setting = wanted.empty() ? "CROSSWARP_BACKEND" : "the option 'backend'";
   const std::string forced = lower_case(trim(variable ? variable : ""));
   if (!is_one_of(forced, {"", "cudnn", "nvrtc", "hip", "emulator", "cpu", "reference"})) {
     return Failure{ErrorCode::INVALID_VALUE,
-                   fmt::format("CROSSWARP_BACKEND is '{}', which is no back end: set it to cudnn, "
-                               "nvrtc, hip, emulator, cpu or reference, or unset it",
-                               variable)};
+                   fmt::format("{} is '{}', which is no back end: set it to cudnn, nvrtc, hip, "
+                               "emulator, cpu or reference, or unset it",
+                               setting, variable)};
   }
   // A program is an emulated one only if it, and not the back end, loaded the emulator.
   static std::atomic<bool> has_loaded_emulator = false;
@@ -159,10 +161,10 @@ Outcome<ChosenBackend> choose_backend(const std::string& device_properties) {
   }
   const Outcome<const Backend*> plugin = open_backend(forced, device_properties);
   if (!plugin) {
-    return declined(
-        fmt::format("CROSSWARP_BACKEND forces the {} back end, which this installation cannot use "
-                    "({}): unset the variable to run on what it has",
-                    forced, plugin.error().message));
+    return declined(fmt::format(
+        "{} forces the {} back end, which this installation cannot use ({}): unset {} "
+        "to run on what it has",
+        setting, forced, plugin.error().message, wanted.empty() ? "the variable" : "it"));
   }
   chosen.name = forced;
   chosen.plugin = *plugin;

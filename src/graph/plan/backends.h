@@ -22,8 +22,9 @@ struct ChosenBackend {
   Outcome<> wait(void* stream) const;
 };
 
-/// The one that CROSSWARP_BACKEND names, or else the best for the GPU that `device_properties`
-/// describes, or else the best for this process.
-Outcome<ChosenBackend> choose_backend(const std::string& device_properties = "");
+/// The one that `wanted` or else CROSSWARP_BACKEND names, or else the best for the GPU that
+/// `device_properties` describes, or else the best for this process.
+Outcome<ChosenBackend> choose_backend(const std::string& device_properties = "",
+                                      const std::string& wanted = "");
 
 }  // namespace crosswarp::graph::plan

@@ -157,6 +157,8 @@ Outcome<> Graph::warm_up() const {
   std::vector<plan::HostMemory> memory;
   std::vector<Buffer> buffers;
   for (const plan::Parameters::Entry& entry : (*found)->built->parameters().entries()) {
+    // A kernel would keep the zeros as those weights.
+    if (entry.tensor->weights_id != 0) return {};
     const int64_t bytes = span_bytes(*entry.tensor);
     std::byte* data = memory.emplace_back(plan::allocate_host_memory(bytes)).get();
     if (!data) {

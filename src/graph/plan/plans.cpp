@@ -28,6 +28,11 @@ std::string identity_of(const Graph::State& state, const Plan& plan) {
       identity += fmt::format(":{}={}", name_of(type), value);
     }
   }
+  for (const TensorPtr& tensor : state.program->tensors()) {
+    if (tensor->weights_id != 0)
+      identity += fmt::format(" {}#{}", tensor->slot, tensor->weights_id);
+  }
+  if (state.program->ir().context.allows_bf16_products) identity += " bf16";
   return identity + to_json(state.program->ir());
 }
 
@@ -83,7 +88,7 @@ Outcome<> Graph::State::prepare_to_plan() {
                            "every result of the graph is virtual, so it would write nothing: call "
                            "set_output(true) on those that you want"});
   }
-  Outcome<plan::ChosenBackend> found = plan::choose_backend(device_properties);
+  Outcome<plan::ChosenBackend> found = plan::choose_backend(device_properties, ir.context.backend);
   if (!found) return plan::reported(found.error());
   if (found->plugin != backend.plugin || found->is_forced != backend.is_forced) {
     known_strategies.clear();
