@@ -21,6 +21,7 @@ _LAZY = (
     "preload",
     "cudnn",
 )
+_OPTIONAL = ("onnxruntime",)  # Left out of dir(), as it needs another package.
 _FROM_PRELOAD = ("preload_dlls", "print_debug_info")
 
 
@@ -43,7 +44,7 @@ def __getattr__(name: str) -> "Any":
         return version()
     if name in _FROM_PRELOAD:
         return getattr(__getattr__("preload"), name)
-    if name not in _LAZY:
+    if name not in _LAZY + _OPTIONAL:
         raise AttributeError(f"module 'crosswarp' has no attribute {name!r}")
     __import__(f"crosswarp.{name}")
     return sys.modules[f"crosswarp.{name}"]
