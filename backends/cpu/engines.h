@@ -11,7 +11,9 @@ namespace crosswarp::graph::cpu {
 std::vector<const Engine*> attention_engines();
 /// Those of the fused APIs' own operations.
 std::vector<const Engine*> fused_api_engines();
-/// Matmul and convolution.
+/// Matmul and convolution with weights that never change.
+std::vector<const Engine*> packed_engines();
+/// Any other matmul and convolution.
 std::vector<const Engine*> onednn_engines();
 /// Norms, reductions, pointwise chains and copies. They take what the others leave.
 std::vector<const Engine*> vector_engines();

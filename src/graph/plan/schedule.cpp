@@ -207,7 +207,8 @@ Schedule make_schedule(const Program& program, const Backend* backend, const Rec
         claim = declined("a result is pass-by-value, which a device cannot write: clear that flag");
       }
       if (!claim) {
-        refusals.push_back({engine, &node, claim.error().message});
+        const std::string& reason = claim.error().message;
+        if (!reason.empty()) refusals.push_back({engine, &node, reason});
         continue;
       }
       scheduler.add({engine, std::move(*claim)});

@@ -1,6 +1,10 @@
 // A fixture that runs a test once for each instruction set of the vector engines.
 #pragma once
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 #include "graph_builder.h"
 
 namespace crosswarp::graph::test {
@@ -21,6 +25,9 @@ class EachIsa : public ::testing::TestWithParam<std::string> {
     if (isa == "avx2") return __builtin_cpu_supports("avx2");
     if (isa == "avx512") return __builtin_cpu_supports("avx512bw");
     if (isa == "avx512_bf16") return __builtin_cpu_supports("avx512bf16");
+    constexpr unsigned amx_bf16 = 1U << 22;
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    if (isa == "amx") return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (edx & amx_bf16);
 #endif
     return isa == "baseline";
   }
