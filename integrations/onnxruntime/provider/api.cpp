@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <new>
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 namespace {
 
 /// It allocates nothing itself, as memory may be what has run out.
@@ -18,7 +18,7 @@ OrtStatus* make_status(OrtErrorCode code, const char* message) {
 void check(OrtStatus* status) {
   if (!status) return;
   const std::unique_ptr<OrtStatus, void (*)(OrtStatus*)> owned(status, ort->ReleaseStatus);
-  throw Fault(ort->GetErrorCode(status), ort->GetErrorMessage(status));
+  throw StatusError(ort->GetErrorCode(status), ort->GetErrorMessage(status));
 }
 
 bool succeeded(OrtStatus* status) {
@@ -29,7 +29,7 @@ bool succeeded(OrtStatus* status) {
 OrtStatus* status_of_current_exception() noexcept {
   try {
     throw;
-  } catch (const Fault& fault) {
+  } catch (const StatusError& fault) {
     return make_status(fault.code, fault.what());
   } catch (const std::bad_alloc&) {
     return make_status(ORT_FAIL, "there is not enough memory: use smaller inputs");
@@ -56,4 +56,4 @@ TensorView::TensorView(const OrtValue* value) {
   size_bytes = ask(ort->GetTensorSizeInBytes, value);
 }
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

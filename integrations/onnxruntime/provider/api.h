@@ -1,4 +1,4 @@
-// ONNX Runtime's C API. A failure travels as a Fault, up to the `guarded` of the entry point.
+// ONNX Runtime's C API. A failure travels as a StatusError, up to the `guarded` of the entry point.
 #pragma once
 
 #include <onnxruntime_c_api.h>
@@ -10,7 +10,7 @@
 
 #include "model/array.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 
 inline constexpr uint32_t api_version = 24;
 inline constexpr const char* provider_name = "CrosswarpExecutionProvider";
@@ -19,8 +19,8 @@ inline constexpr const char* provider_name = "CrosswarpExecutionProvider";
 inline const OrtApi* ort = nullptr;
 inline const OrtEpApi* ort_ep = nullptr;
 
-struct Fault : std::runtime_error {
-  Fault(OrtErrorCode error_code, const std::string& message)
+struct StatusError : std::runtime_error {
+  StatusError(OrtErrorCode error_code, const std::string& message)
       : std::runtime_error(message), code(error_code) {}
   OrtErrorCode code;
 };
@@ -34,7 +34,7 @@ bool succeeded(OrtStatus* status);
 /// On ORT_EP_FAIL, ONNX Runtime's Python session says so and moves to the CPU provider.
 template <class T>
 T unwrap(Outcome<T> outcome) {
-  if (!outcome) throw Fault(ORT_EP_FAIL, outcome.error().message);
+  if (!outcome) throw StatusError(ORT_EP_FAIL, outcome.error().message);
   return std::move(*outcome);
 }
 
@@ -72,4 +72,4 @@ struct TensorView {
   size_t size_bytes = 0;
 };
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

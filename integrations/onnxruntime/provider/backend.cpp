@@ -4,7 +4,7 @@
 #include <omp.h>
 #endif
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 namespace {
 
 /// Returns the earlier number. Without OpenMP there is no CPU back end to heed it.
@@ -53,4 +53,4 @@ ThreadCount::~ThreadCount() {
   if (before_ > 0) exchange_thread_count(before_);
 }
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

@@ -5,7 +5,7 @@
 
 #include "crosswarp/graph/graph.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 
 struct FoundBackend {
   std::string name;
@@ -31,4 +31,4 @@ class ThreadCount {
   int before_ = 0;
 };
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

@@ -9,7 +9,7 @@
 #include "provider/gpu_memory.h"
 #include "provider/provider.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 namespace {
 
 class Factory : public OrtEpFactory {
@@ -124,16 +124,17 @@ Setting Factory::setting_for(const OrtHardwareDevice* hardware, const Options& o
       options.backend.empty() && gpu_ && !is_on_gpu ? "cpu" : options.backend;
   const FoundBackend found = unwrap(find_backend(wanted));
   if (is_on_gpu && !share_memory(found.device, usual_.device)) {
-    throw Fault(ORT_INVALID_ARGUMENT,
-                fmt::format("the {} back end cannot use the memory of the session's device, which "
-                            "is the {} back end's: choose the provider's CPU device",
-                            found.name, usual_.name));
+    throw StatusError(
+        ORT_INVALID_ARGUMENT,
+        fmt::format("the {} back end cannot use the memory of the session's device, which "
+                    "is the {} back end's: choose the provider's CPU device",
+                    found.name, usual_.name));
   }
   if (found.device && options.device_id >= 0 && options.device_id != found.device->ordinal()) {
-    throw Fault(ORT_INVALID_ARGUMENT,
-                fmt::format("device_id is {}, and this process uses GPU {}: choose it with "
-                            "CUDA_VISIBLE_DEVICES or HIP_VISIBLE_DEVICES",
-                            options.device_id, found.device->ordinal()));
+    throw StatusError(ORT_INVALID_ARGUMENT,
+                      fmt::format("device_id is {}, and this process uses GPU {}: choose it with "
+                                  "CUDA_VISIBLE_DEVICES or HIP_VISIBLE_DEVICES",
+                                  options.device_id, found.device->ordinal()));
   }
   // A GPU's back end that is not forced leaves to the host what all its engines decline.
   return {.target = {found.name, options.precision},
@@ -152,12 +153,12 @@ OrtStatus* refuse_old_runtime(const OrtApiBase* base) {
 }
 
 }  // namespace
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider
 
 extern "C" [[gnu::visibility("default")]] OrtStatus* CreateEpFactories(
     const char* /*registered_name*/, const OrtApiBase* base, const OrtLogger* /*logger*/,
     OrtEpFactory** factories, size_t room, size_t* count) noexcept {
-  using namespace crosswarp::onnx;
+  using namespace crosswarp::onnx::provider;
   *count = 0;
   const OrtApi* api = base->GetApi(api_version);
   if (!api) return refuse_old_runtime(base);

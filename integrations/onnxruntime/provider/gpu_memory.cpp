@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 namespace {
 
 constexpr size_t gpu_alignment_bytes = 256;
@@ -107,8 +107,8 @@ GpuCopier::GpuCopier(const GpuAllocator& allocator) : OrtDataTransferImpl{}, all
         const TensorView from(sources[i]);
         const TensorView to(targets[i]);
         if (from.size_bytes != to.size_bytes || from.type == ElementType::string) {
-          throw Fault(ORT_INVALID_ARGUMENT,
-                      "a copy to or from the GPU needs two tensors of numbers, of one size");
+          throw StatusError(ORT_INVALID_ARGUMENT,
+                            "a copy to or from the GPU needs two tensors of numbers, of one size");
         }
         unwrap(device.copy(to.data, from.data, from.size_bytes, stream));
         unwrap(device.wait(stream));
@@ -125,4 +125,4 @@ bool GpuCopier::is_ours(const OrtMemoryDevice* memory) const {
          ort_ep->MemoryDevice_GetDeviceId(memory) == static_cast<uint32_t>(device.ordinal());
 }
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

@@ -8,7 +8,7 @@
 #include "crosswarp/graph/device.h"
 #include "provider/api.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 
 /// PCI's number for the GPU's maker. The emulator has one that no maker can have.
 uint32_t vendor_id_of(const graph::Device& device);
@@ -46,4 +46,4 @@ class GpuCopier : public OrtDataTransferImpl {
   const GpuAllocator& allocator_;
 };
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

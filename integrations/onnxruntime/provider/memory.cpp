@@ -5,7 +5,7 @@
 
 #include "provider/api.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 
 Block SessionMemory::allocate(size_t size_bytes) const {
   if (const graph::Device* device = device_) {
@@ -53,4 +53,4 @@ void SessionMemory::give_back(Block workspace) {
   idle_workspaces_.push_back(std::move(workspace));
 }
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

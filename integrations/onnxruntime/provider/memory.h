@@ -10,7 +10,7 @@
 #include "crosswarp/graph/device.h"
 #include "model/array.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 
 struct Block {
   std::shared_ptr<void> data;
@@ -40,4 +40,4 @@ class SessionMemory {
   std::vector<Block> idle_workspaces_;
 };
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

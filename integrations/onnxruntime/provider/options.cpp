@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 namespace {
 
 /// ONNX Runtime keeps a provider's options among the session's, under this.
@@ -13,8 +13,9 @@ constexpr uint64_t most_threads = 1024;
 
 [[noreturn]] void refuse_option(std::string_view name, std::string_view value,
                                 std::string_view allowed) {
-  throw Fault(ORT_INVALID_ARGUMENT,
-              fmt::format("the provider option {} is '{}': set it to {}", name, value, allowed));
+  throw StatusError(
+      ORT_INVALID_ARGUMENT,
+      fmt::format("the provider option {} is '{}': set it to {}", name, value, allowed));
 }
 
 int option_number(std::string_view name, std::string_view value, uint64_t most) {
@@ -39,10 +40,11 @@ void set_option(Options& options, std::string_view name, std::string_view value)
   } else if (name == "report") {
     options.report_path = value;
   } else {
-    throw Fault(ORT_INVALID_ARGUMENT,
-                fmt::format("there is no provider option '{}': choose among backend, precision, "
-                            "threads, device_id and report",
-                            name));
+    throw StatusError(
+        ORT_INVALID_ARGUMENT,
+        fmt::format("there is no provider option '{}': choose among backend, precision, "
+                    "threads, device_id and report",
+                    name));
   }
 }
 
@@ -67,4 +69,4 @@ Options read_options(const OrtSessionOptions* session) {
   return options;
 }
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

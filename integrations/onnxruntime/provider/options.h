@@ -6,7 +6,7 @@
 #include "provider/api.h"
 #include "provider/partition.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 
 /// The provider's options, and what else it needs of the session's.
 struct Options {
@@ -20,4 +20,4 @@ struct Options {
 
 Options read_options(const OrtSessionOptions* session);
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

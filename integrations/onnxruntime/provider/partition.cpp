@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <climits>
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 namespace dividing {
 namespace {
 
@@ -154,4 +154,4 @@ std::set<std::string> needed_contents(const Model& model, const Division& divisi
   return names;
 }
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

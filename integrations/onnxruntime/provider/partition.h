@@ -8,7 +8,7 @@
 #include "operators/operators.h"
 #include "provider/read_graph.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 
 /// Whether ONNX Runtime may give what we leave to its CPU provider.
 enum class Fallback : uint8_t { allowed, off };
@@ -25,4 +25,4 @@ Division divide(const OfferedGraph& offered, const Target& target, Fallback fall
 std::set<std::string> needed_contents(const Model& model, const Division& division,
                                       const std::vector<int>& nodes);
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

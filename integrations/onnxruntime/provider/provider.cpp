@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 
 Provider::Provider(Options options, Setting setting)
     : OrtEp{},
@@ -77,7 +77,7 @@ void Provider::compile(const OrtGraph** graphs, const OrtNode** fused_nodes, siz
 void Provider::write_report() const {
   if (options_.report_path.empty()) return;
   const Result<> written = write_file(options_.report_path, report_.to_json(setting_.target));
-  if (!written) throw Fault(ORT_FAIL, written.error().message + ": " + written.error().help);
+  if (!written) throw StatusError(ORT_FAIL, written.error().message + ": " + written.error().help);
 }
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

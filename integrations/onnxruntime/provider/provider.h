@@ -10,7 +10,7 @@
 #include "provider/report.h"
 #include "provider/subgraph.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 
 class Provider : public OrtEp {
  public:
@@ -31,4 +31,4 @@ class Provider : public OrtEp {
   std::map<std::string, size_t> subgraph_of_;  ///< By the name of each result.
 };
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

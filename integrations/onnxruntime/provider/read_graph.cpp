@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "crosswarp/graph/elements.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 namespace reading {
 namespace {
 
@@ -213,4 +213,4 @@ Model read_subgraph(const OrtGraph* graph, const OrtNode* fused, SharedConstants
       .model;
 }
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

@@ -8,7 +8,7 @@
 #include "model/model.h"
 #include "provider/api.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 
 struct OfferedNode {
   const OrtNode* handle = nullptr;
@@ -31,4 +31,4 @@ using SharedConstants = std::map<std::string, ArrayPtr>;
 /// The inputs and outputs are in the order of `fused`, the node that stands for `graph`.
 Model read_subgraph(const OrtGraph* graph, const OrtNode* fused, SharedConstants& constants);
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

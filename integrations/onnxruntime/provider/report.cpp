@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 namespace {
 
 std::string json_string(std::string_view text) {
@@ -69,4 +69,4 @@ std::string Report::to_json(const Target& target) const {
   return json + "\n]}\n";
 }
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

@@ -6,7 +6,7 @@
 
 #include "provider/partition.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 
 /// What a session took, and why it left the rest. ONNX Runtime offers each inner graph on its own,
 /// and offers a graph again after it has expanded functions there.
@@ -27,4 +27,4 @@ class Report {
   int subgraph_count_ = 0;
 };
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

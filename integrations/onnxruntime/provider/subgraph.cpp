@@ -8,7 +8,7 @@
 #include "crosswarp/graph/elements.h"
 #include "provider/backend.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 
 struct Subgraph::Built {
   std::string key;
@@ -164,9 +164,9 @@ void Subgraph::fill_other_outputs(const Built& built, const Call& call) const {
       size_bytes = tensors[output.index].size_bytes;
     }
     if (size_bytes != to.size_bytes) {
-      throw Fault(ORT_EP_FAIL,
-                  fmt::format("the result '{}' has {} bytes, and should have {}",
-                              model_.values[model_.outputs[i]].name, size_bytes, to.size_bytes));
+      throw StatusError(ORT_EP_FAIL, fmt::format("the result '{}' has {} bytes, and should have {}",
+                                                 model_.values[model_.outputs[i]].name, size_bytes,
+                                                 to.size_bytes));
     }
     copy(to.data, from, size_bytes, call.stream);
   }
@@ -206,7 +206,7 @@ Subgraph::BuiltPtr Subgraph::find_recent(const std::string& key) {
 
 Subgraph::BuiltPtr Subgraph::build(const std::vector<Input>& inputs, std::string key) {
   const auto fault = [&](OrtErrorCode code, const std::string& message) {
-    return Fault(code, fmt::format("{} (in {})", message, describe_call(inputs)));
+    return StatusError(code, fmt::format("{} (in {})", message, describe_call(inputs)));
   };
   Outcome<Lowered> lowered = lower(model_, inputs, setting_.target, derived_);
   if (!lowered) {
@@ -250,4 +250,4 @@ std::string Subgraph::describe_call(const std::vector<Input>& inputs) const {
   return inputs.size() > most_named ? text + " and more" : text;
 }
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider

@@ -12,7 +12,7 @@
 #include "provider/api.h"
 #include "provider/memory.h"
 
-namespace crosswarp::onnx {
+namespace crosswarp::onnx::provider {
 
 /// What the subgraphs of a session share.
 struct Setting {
@@ -60,4 +60,4 @@ class Subgraph : public OrtNodeComputeInfo {
   std::list<BuiltPtr> recent_;  ///< The last that was used comes first.
 };
 
-}  // namespace crosswarp::onnx
+}  // namespace crosswarp::onnx::provider
