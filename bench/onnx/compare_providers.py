@@ -23,7 +23,7 @@ from crosswarp.onnxruntime._inputs import Arrays, make_inputs
 PEER = "peer"
 # Of the largest difference, over the largest value.
 TOLERANCES = {"f32": 1e-3, "bf16": 5e-2}
-SECONDS_PER_TURN = 0.03
+SECONDS_PER_TURN = 0.1
 
 
 @dataclass
@@ -44,6 +44,7 @@ def open_session(model: Path, side: str, threads: int) -> Any:
     options = ort.SessionOptions()
     options.intra_op_num_threads = threads
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_ALL
+    options.log_severity_level = 3
     ours = (ort.PROVIDER, {"backend": "cpu", "precision": side})
     provider = "CPUExecutionProvider" if side == PEER else ours
     return ort.InferenceSession(model, options, [provider], enable_fallback=0)

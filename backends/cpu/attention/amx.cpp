@@ -1,49 +1,10 @@
-// Tile products on Intel's matrix unit. They are assembly, since the intrinsics of GCC 12 do not
-// tell the compiler what memory they touch.
-#include "cpu/attention/tiles.h"
+// Tile products on Intel's matrix unit.
+#include "cpu/attention/amx.h"
 
 #if defined(__x86_64__)
 namespace crosswarp::graph::cpu::attention {
 namespace amx {
 namespace {
-
-constexpr int64_t tile_rows = 16;
-constexpr int64_t tile_words = 16;
-
-template <int tile>
-void zero() {
-  asm volatile("tilezero %%tmm%c0" : : "i"(tile));
-}
-
-template <int tile>
-void load(Matrix from) {
-  asm volatile("tileloadd (%0,%1,4), %%tmm%c2"
-               :
-               : "r"(from.data), "r"(from.stride), "i"(tile)
-               : "memory");
-}
-
-/// Leaves the first-level cache to the scores.
-template <int tile>
-void stream(Matrix from) {
-  asm volatile("tileloaddt1 (%0,%1,4), %%tmm%c2"
-               :
-               : "r"(from.data), "r"(from.stride), "i"(tile)
-               : "memory");
-}
-
-template <int tile>
-void store(Matrix to) {
-  asm volatile("tilestored %%tmm%c2, (%0,%1,4)"
-               :
-               : "r"(to.data), "r"(to.stride), "i"(tile)
-               : "memory");
-}
-
-template <int sum, int left, int right>
-void add_product() {
-  asm volatile("tdpbf16ps %%tmm%c2, %%tmm%c1, %%tmm%c0" : : "i"(sum), "i"(left), "i"(right));
-}
 
 /// Tiles have no spare copies, so storing one holds up its next use. Each tile of sums is
 /// therefore stored only when the next block needs it, behind the products of the others.

@@ -57,15 +57,17 @@ bool Outlet::match(const Program& program, const Nodes& nodes, size_t column_axi
 }
 
 void Outlet::fetch(const Call& call, const Area& area) const {
-  for (const Operand& addend : addends_) {
-    if (addend.row_stride == 0) continue;
-    const float* first = addend.rows_at(call, area).data;
+  const auto fetch_rows = [&](const Operand& operand) {
+    if (operand.row_stride == 0) return;
+    const float* first = operand.rows_at(call, area).data;
     for (int64_t row = 0; row < area.rows; ++row) {
       for (int64_t i = 0; i < area.columns; i += max_lanes) {
-        prefetch(first, 4 * (row * addend.row_stride + i));
+        prefetch(first, 4 * (row * operand.row_stride + i));
       }
     }
-  }
+  };
+  for (const Operand& addend : addends_) fetch_rows(addend);
+  if (!chain_) fetch_rows(result_);
 }
 
 void Outlet::store(const Call& call, const Area& area, const onednn::Block& sums) const {

@@ -23,7 +23,7 @@ class Outlet {
   /// `nodes` is the product and its followers.
   Outlet(const Program& program, const Nodes& nodes, size_t column_axis);
 
-  /// Asks for the memory that `store` will read.
+  /// Asks for the memory that `store` will read and write.
   void fetch(const Call& call, const Area& area) const;
   void store(const Call& call, const Area& area, const onednn::Block& sums) const;
   const std::string& describe() const { return followers_; }

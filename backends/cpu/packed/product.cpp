@@ -21,7 +21,7 @@ using onednn::round_up;
 
 constexpr int64_t panel_columns = 64;
 /// So many words of a strip are multiplied by all of a block's rows before the next ones.
-constexpr int64_t most_chunk_words = 384;
+constexpr int64_t most_chunk_words = 256;
 
 /// Either kind of node, as a convolution over two axes.
 struct Problem {
@@ -163,9 +163,9 @@ class ProductKernel final : public Kernel {
   void cut_rows() {
     constexpr int64_t short_block = 48, tall_block = 512;
     const int64_t budget = onednn::panel_budget_bytes() / 4;
-    const bool weights_stay = words_ * panels() * panel_columns <= budget / 2;
+    weights_stay_ = words_ * panels() * panel_columns <= budget / 2;
     const int64_t most =
-        weights_stay ? short_block : std::clamp(budget / words_, short_block, tall_block);
+        weights_stay_ ? short_block : std::clamp(budget / words_, short_block, tall_block);
     const int64_t units = blocks_of(problem_.rows, row_unit());
     blocks_ = count_blocks(units, most / row_unit(), panels(), threads_);
     block_rows_ = blocks_of(units, blocks_) * row_unit();
@@ -214,14 +214,18 @@ class ProductKernel final : public Kernel {
       for (int64_t word = 0; word < words_; word += chunk) {
         const int64_t words = std::min(chunk, words_ - word);
         const float* strip = panel + column * words_ + word * strip_columns_;
+        // Where the weights are in the cache already, the next block's rows are what is missing.
+        const bool wants_rows = weights_stay_ && !gathers_ && row_stride_ == words_ &&
+                                area.row + area.rows + 2 * panel_columns <= problem_.rows;
+        const float* ahead = wants_rows ? rows + area.rows * words_ + word * strip_columns_
+                                        : strip + words * strip_columns_;
         const bool is_last = word + words == words_ && column + strip_columns_ >= area.columns;
         const auto part = [&](int64_t first, int64_t count) {
           return Outlet::Area{area.row + first, count, area.column, area.columns};
         };
         multiply_groups(
             multiplier_,
-            {rows + word, row_stride_, strip, words, sums + column, panel_columns, word > 0,
-             strip + words * strip_columns_},
+            {rows + word, row_stride_, strip, words, sums + column, panel_columns, word > 0, ahead},
             area.rows,
             [&](int64_t first, int64_t count) {
               if (is_last) outlet_.fetch(call, part(first, count));
@@ -240,26 +244,30 @@ class ProductKernel final : public Kernel {
     if (unit_ == Unit::TILES) starts ? attention::configure_amx() : attention::release_amx();
   }
 
-  void multiply_in_tiles(const Call& call, const Outlet::Area& area, float* rows,
+  void multiply_in_tiles(const Call& call, const Outlet::Area& area, const float* rows,
                          const float* panel, float* sums) const {
     constexpr int64_t granule = attention::granule;
+    // Each call fetches its share of the next panel.
+    const int64_t share = blocks_of(granule, blocks_of(area.rows, granule));
+    int64_t fetched = 0;
     for (int64_t first = 0; first < area.rows; first += granule) {
       const Outlet::Area part{area.row + first, std::min(granule, area.rows - first), area.column,
                               area.columns};
       outlet_.fetch(call, part);
-      attention::multiply_with_amx({{rows + first * row_stride_, row_stride_},
-                                    {const_cast<float*>(panel), words_ * strip_columns_},
-                                    {sums, panel_columns},
-                                    granule,
-                                    round_up(area.columns, granule),
-                                    words_,
-                                    attention::Into::REPLACE});
+      for (int64_t column = 0; column < area.columns; column += granule) {
+        multiply_tiles({rows + first * row_stride_, row_stride_, panel + column * words_, words_,
+                        sums + column, panel_columns, false,
+                        panel + (panel_columns + fetched) * words_, weights_stay_ ? 0 : 4 * share},
+                       part.rows);
+        fetched = std::min(fetched + share, panel_columns);
+      }
       outlet_.store(call, part, {sums, panel_columns});
     }
   }
 #else
   void use_tiles(bool) const {}
-  void multiply_in_tiles(const Call&, const Outlet::Area&, float*, const float*, float*) const {}
+  void multiply_in_tiles(const Call&, const Outlet::Area&, const float*, const float*,
+                         float*) const {}
 #endif
 
   Isa isa_ = chosen_isa();
@@ -269,7 +277,7 @@ class ProductKernel final : public Kernel {
   Outlet outlet_;
   std::optional<onednn::Copy> stage_;
   std::shared_ptr<Weights> weights_;
-  bool gathers_ = false;
+  bool gathers_ = false, weights_stay_ = false;
   int64_t words_ = 0, strip_columns_ = 0, row_stride_ = 0, blocks_ = 1, block_rows_ = 0;
   int threads_ = 1;
 };

@@ -14,6 +14,10 @@ std::unique_ptr<Kernel> build_product(const Program& program, const Nodes& nodes
 /// Of a CONV_FPROP that suits Winograd's method, and whose filters make whole strips.
 std::unique_ptr<Kernel> build_winograd(const Program& program, const Nodes& nodes);
 
+/// Up to 32 rows times two strips of 16 columns, on a thread that has configured AMX. It may read
+/// and write rows up to a multiple of 16, and ignores `adds`.
+void multiply_tiles(const Group& group, int64_t rows);
+
 /// Where part `index` starts, of `count` things in `parts` nearly equal parts.
 constexpr int64_t start_of_part(int64_t index, int64_t parts, int64_t count) {
   return count * index / parts;

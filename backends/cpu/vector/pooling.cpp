@@ -33,6 +33,8 @@ class Pooling final : public Kernel {
     lines_ = y_.dims;
     lines_[along_] = (lines_[along_] + line_size - 1) / line_size;
     order_ = axes_by_stride(lines_, x_.strides);
+    takes_maxima_in_place_ = fold_ == Fold::MAX && along_ == 1 && x_.type == DataType::FLOAT &&
+                             x_.strides[1] == 1 && x_.dims[1] % max_lanes == 0;
     workers_ = settings_.workers(0.5 * taps_ * volume(y_.dims));
   }
 
@@ -51,7 +53,8 @@ class Pooling final : public Kernel {
           rest /= lines_[axis];
         }
         index[along_] *= line_size;
-        pool_line(call, index, std::min(line_size, y_.dims[along_] - index[along_]));
+        const int64_t count = std::min(line_size, y_.dims[along_] - index[along_]);
+        takes_maxima_in_place_ ? take_maxima(call, index, count) : pool_line(call, index, count);
       }
     });
     return {};
@@ -95,6 +98,37 @@ class Pooling final : public Kernel {
               end - begin, line + begin);
   }
 
+  void next_tap(Index& tap) const {
+    for (size_t axis = rank_ - 1; axis > 1 && ++tap[axis] == axes_[axis].window; --axis) {
+      tap[axis] = 0;
+    }
+  }
+
+  /// A maximum needs no doubles, so whole vectors of packed channels are read where they lie.
+  void take_maxima(const Call& call, const Index& index, int64_t count) const {
+    alignas(64) float line[line_size];
+    int64_t offset = 0, taps_inside = 1;
+    for (size_t axis = 0; axis < rank_; ++axis) {
+      offset += index[axis] * y_.strides[axis];
+      taps_inside *= inside(axis, index[axis]);
+    }
+    std::fill_n(line, count, taps_inside < taps_ ? padding_ : -INFINITY);
+    Index tap{};
+    for (int64_t done = 0; done < taps_; ++done, next_tap(tap)) {
+      int64_t from = 0;
+      bool is_inside = true;
+      for (size_t axis = 0; axis < rank_; ++axis) {
+        const int64_t at = start_of(axis, index[axis]) + tap[axis];
+        is_inside = is_inside && at >= 0 && at < x_.dims[axis];
+        from += is_inside ? at * x_.strides[axis] : 0;
+      }
+      if (!is_inside) continue;
+      const float* values = static_cast<const float*>(call[x_]) + from;
+      formulas_for(settings_.isa).apply({PointwiseMode::MAX}, line, values, line, count, line);
+    }
+    runs_for(settings_.isa).write(y_.type, call[y_], offset, y_.strides[along_], count, line);
+  }
+
   void pool_line(const Call& call, const Index& index, int64_t count) const {
     float line[line_size];
     double totals[line_size];
@@ -103,9 +137,7 @@ class Pooling final : public Kernel {
     for (int64_t done = 0; done < taps_; ++done) {
       read_tap(call, index, tap, count, line);
       formulas_for(settings_.isa).fold(fold_, line, 1, count, totals, 0, 1);
-      for (size_t axis = rank_ - 1; axis > 1 && ++tap[axis] == axes_[axis].window; --axis) {
-        tap[axis] = 0;
-      }
+      next_tap(tap);
     }
     int64_t offset = 0, across = 1;
     for (size_t axis = 0; axis < rank_; ++axis) {
@@ -129,6 +161,7 @@ class Pooling final : public Kernel {
   std::array<Axis, max_pooled_rank> axes_;
   Fold fold_;
   bool counts_padding_;
+  bool takes_maxima_in_place_;
   float padding_;
   int64_t taps_;
   size_t along_;

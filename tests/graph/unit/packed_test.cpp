@@ -114,6 +114,18 @@ TEST_P(PackedWeights, convolutions_with_any_window) {
   }
 }
 
+TEST_P(PackedWeights, tall_products_take_several_blocks_of_rows) {
+  for (int round = 0; round < 4; ++round) {
+    GraphBuilder g = new_graph();
+    g.ir.context.allows_bf16_products = round % 2 == 1;
+    const Dims x{2, 3, 11, 13};
+    const TensorPtr w = as_weights(factor(g, {66, 3, 1 + round / 2, 1}, {}));
+    const TensorPtr images = factor(g, x, channels_last(x));
+    add_followers(g, convolve(g, images, w, {0, 0}, {0, 0}, {1, 1}, {1, 1}), 1);
+    ASSERT_TRUE(runs_on(g, "packed_product")) << "round " << round;
+  }
+}
+
 TEST_P(PackedWeights, winograd_over_several_blocks_and_strips) {
   GraphBuilder g;
   const Dims x{3, 32, 9, 10};

@@ -53,6 +53,35 @@ TEST(VectorReductions, a_long_sum_loses_nothing_and_threads_join_their_parts) {
       g.agrees({.explained = {"step 3: reduction"}, .tolerance = 1e-7, .every_plan = false}));
 }
 
+TEST_P(Reductions, maxima_of_whole_vectors_of_channels_keep_padding_and_nan) {
+  GraphBuilder g;
+  const Dims dims{1, 272, 3, 4};
+  const TensorPtr x =
+      g.fill_with(g.input(dims, strides_in_order(dims, {1, 3, 2, 0})),
+                  {-3, -1, -2, 5, -7, -4, -6, -9, 2, -8, -5, -1, -3, -2, -4, -6, NAN});
+  for (const PaddingMode padding : {PaddingMode::ZERO_PAD, PaddingMode::NEG_INF_PAD}) {
+    g.output(g.add(Op::RESAMPLE, {{"X", x}}, "Y",
+                   {{"mode", named(ResampleMode::MAXPOOL)},
+                    {"padding_mode", named(padding)},
+                    {"window", Dims{2, 3}},
+                    {"stride", Dims{1, 2}},
+                    {"pre_padding", Dims{1, 3}},
+                    {"post_padding", Dims{0, 1}}}));
+  }
+  EXPECT_TRUE(g.agrees({.explained = {"step 2: pooling"}, .tolerance = 0, .every_plan = false}));
+}
+
+TEST_P(Reductions, a_lone_transposition_turns_squares_and_may_convert) {
+  for (const DataType type : {DataType::FLOAT, DataType::BFLOAT16}) {
+    GraphBuilder g;
+    const Dims dims{2, 19, 3, 23};
+    g.output(g.pointwise(PointwiseMode::IDENTITY, {g.input(dims)}), type,
+             strides_in_order(dims, {1, 3, 2, 0}));
+    EXPECT_TRUE(
+        g.agrees({.explained = {"transposes squares"}, .tolerance = 0, .every_plan = false}));
+  }
+}
+
 TEST_P(Reductions, pooling_pads_as_the_reference_does) {
   using enum ResampleMode;
   GraphBuilder g;
