@@ -1,5 +1,6 @@
 #include "operators/attention.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "operators/table.h"
@@ -127,6 +128,109 @@ std::string check_standard(const Candidate& node) {
   return "";
 }
 
+/// com.microsoft's masks: a flag for each key or score, or each batch's end and perhaps its start.
+Term keys_kept(Builder& build, const Term& given, const Attention& attention) {
+  const int64_t batch = attention.q.dims[0];
+  const Term mask = build.cast(given, ElementType::float32);
+  require(mask.rank() >= 1 && mask.rank() <= 3, "its mask does not have 1 to 3 axes");
+  if (mask.rank() > 1) {
+    const Dims dims{mask.dims[0], 1, mask.rank() == 3 ? mask.dims[1] : 1, mask.dims.back()};
+    return build.apply(Mode::CMP_GT, {build.reshape(mask, dims), number(0)});
+  }
+  require_fit(mask.size() >= batch, "the queries and the mask", attention.q.dims, mask.dims);
+  const auto keys_are = [&](Mode mode, int64_t first) {
+    const Term limits = build.reshape(build.slice(mask, 0, first, batch), {batch, 1, 1, 1});
+    return build.apply(mode, {counting(attention.k.dims[2]), limits});
+  };
+  if (mask.size() != 2 * batch) return keys_are(Mode::CMP_LT, 0);
+  return build.apply(Mode::LOGICAL_AND, {keys_are(Mode::CMP_LT, 0), keys_are(Mode::CMP_GE, batch)});
+}
+
+/// What com.microsoft's two operators share. Input 5 of each is the bias.
+Term attend_with_options(const Call& call, Attention attention, const Term& mask, int64_t past) {
+  const float scale = call.node.real("scale", 0);
+  attention.scale = scale != 0 ? scale : 1 / std::sqrt(attention.q.dims[3]);
+  add_bias(call.build, attention, call[5]);
+  if (mask) {
+    keep_only(call.build, attention, keys_kept(call.build, mask, attention),
+              call.node.real("mask_filter_value", -10000));
+  }
+  if (call.node.integer("unidirectional", 0) != 0 && attention.q.dims[2] > 1) {
+    attention.right_bound = past;
+  }
+  return attend_and_join(call.build, attention);
+}
+
+Term with_projections(const Call& call) {
+  Builder& build = call.build;
+  require(call[0].rank() == 3 && call[1].rank() == 2, "its input or weights have the wrong rank");
+  const int64_t total = call[1].dims[1];
+  const Term all = build.plus(build.matmul(call[0], call[1]),
+                              call[2] ? build.reshape(call[2], {total}) : Term{});
+  const Dims widths = call.node.list("qkv_hidden_sizes", Dims(3, total / 3));
+  const auto is_part = [&](int64_t width) { return width > 0 && width < total; };
+  require_fit(widths.size() == 3 && std::ranges::all_of(widths, is_part) &&
+                  widths[0] + widths[1] + widths[2] == total,
+              "the weights and the widths of Q, K and V", call[1].dims, widths);
+  const auto part = [&](int64_t start, int64_t width) {
+    return split_heads(build, build.slice(all, 2, start, width), call.node.integer("num_heads", 0));
+  };
+  Attention attention{part(0, widths[0]), part(widths[0], widths[1]),
+                      part(total - widths[2], widths[2])};
+  const Term& past = call[4];
+  if (past) {
+    require(past.rank() == 5 && past.dims[0] == 2, "its past does not have the dims [2,B,H,S,D]");
+    const auto half = [&](int64_t which) {
+      return build.reshape(build.slice(past, 0, which, 1), part_of(past.dims, 1, 5));
+    };
+    attention.k = after_past(build, half(0), attention.k);
+    attention.v = after_past(build, half(1), attention.v);
+  }
+  if (call.gives(1)) {
+    call.give(1, build.concatenate({build.with_rank(attention.k, 5), build.with_rank(attention.v, 5)},
+                                   0, row_major(5)));
+  }
+  return attend_with_options(call, attention, call[3], past ? past.dims[3] : 0);
+}
+
+std::string check_with_projections(const Candidate& node) {
+  if (node.node.integer("do_rotary", 0) != 0) return "it rotates its queries and keys";
+  if (node.node.integer("past_present_share_buffer", 0) != 0) return "it updates its past in place";
+  const std::optional<Dims> mask = node.has(3) ? node.in(3).dims : Dims{};
+  if (!mask || mask->size() > 3) return "its mask may have 4 axes";
+  return check_type(node.in(0).type, Types::reals);
+}
+
+Term multi_head(const Call& call) {
+  Builder& build = call.build;
+  require(call[0].rank() == 3, "its query does not have 3 axes");
+  const Term& bias = call[3];
+  Terms parts;
+  int64_t start = 0;
+  for (size_t place = 0; place < 3; ++place) {
+    Term part = call[place];
+    // Keys and values that are split into heads come from a cache, and have their bias already.
+    if (bias && part.rank() == 3) {
+      require_fit(bias.rank() == 1 && start + part.dims[2] <= bias.size(), "the input and the bias",
+                  part.dims, bias.dims);
+      part = build.plus(part, build.slice(bias, 0, start, part.dims[2]));
+      start += part.dims[2];
+    }
+    parts.push_back(split_heads(build, part, call.node.integer("num_heads", 0)));
+  }
+  const Attention attention{parts[0], after_past(build, call[6], parts[1]),
+                            after_past(build, call[7], parts[2])};
+  call.give(1, attention.k);
+  call.give(2, attention.v);
+  return attend_with_options(call, attention, call[4], call[6] ? call[6].dims[2] : 0);
+}
+
+std::string check_multi_head(const Candidate& node) {
+  if (!node.has(1) || !node.has(2)) return "its keys and values are packed together";
+  if (node.has(8) || node.has(9)) return "it updates its past in place";
+  return node.gives(3) ? "its scores are read" : check_type(node.in(0).type, Types::reals);
+}
+
 }  // namespace
 }  // namespace attention
 
@@ -170,6 +274,10 @@ void add_attention(Families& families) {
   using namespace attention;
   families.push_back(
       {Work::products, Folds::never, {{"Attention", standard, Types::any, 23, check_standard}}});
+  families.push_back({Work::products, Folds::never,
+                      {{"Attention", with_projections, Types::any, 1, check_with_projections},
+                       {"MultiHeadAttention", multi_head, Types::any, 1, check_multi_head}},
+                      "com.microsoft"});
 }
 
 }  // namespace crosswarp::onnx

@@ -12,7 +12,7 @@ namespace crosswarp::onnx {
 namespace {
 
 /// A later form of an operator may mean something else.
-constexpr int newest_opset = 25;
+constexpr int newest_opset = 28;
 constexpr size_t most_axes = 8;
 
 struct Entry {
