@@ -187,8 +187,9 @@ Term with_projections(const Call& call) {
     attention.v = after_past(build, half(1), attention.v);
   }
   if (call.gives(1)) {
-    call.give(1, build.concatenate({build.with_rank(attention.k, 5), build.with_rank(attention.v, 5)},
-                                   0, row_major(5)));
+    call.give(
+        1, build.concatenate({build.with_rank(attention.k, 5), build.with_rank(attention.v, 5)}, 0,
+                             row_major(5)));
   }
   return attend_with_options(call, attention, call[3], past ? past.dims[3] : 0);
 }
@@ -274,7 +275,8 @@ void add_attention(Families& families) {
   using namespace attention;
   families.push_back(
       {Work::products, Folds::never, {{"Attention", standard, Types::any, 23, check_standard}}});
-  families.push_back({Work::products, Folds::never,
+  families.push_back({Work::products,
+                      Folds::never,
                       {{"Attention", with_projections, Types::any, 1, check_with_projections},
                        {"MultiHeadAttention", multi_head, Types::any, 1, check_multi_head}},
                       "com.microsoft"});

@@ -55,11 +55,13 @@ Term modulo(const Call& call) {
   Builder& build = call.build;
   Term rest = apply_to_inputs(call, Mode::MOD);
   if (call.node.integer("fmod", 0) != 0) return rest;
-  const Term signs_differ = build.apply(Mode::CMP_NEQ, {against_zero(call, Mode::CMP_LT, rest),
-                                                        against_zero(call, Mode::CMP_LT, call[1])});
+  // The result has the divisor's sign, even if it is zero.
+  const Term is_negative = against_zero(call, Mode::CMP_LT, call[1]);
   const Term wraps =
-      build.apply(Mode::LOGICAL_AND, {signs_differ, against_zero(call, Mode::CMP_NEQ, rest)});
-  return build.where(wraps, build.plus(rest, call[1]), rest);
+      build.apply(Mode::CMP_NEQ, {against_zero(call, Mode::CMP_LT, rest), is_negative});
+  return build.where(against_zero(call, Mode::CMP_EQ, rest),
+                     build.where(is_negative, number(-0.0, rest.type), number(0, rest.type)),
+                     build.where(wraps, build.plus(rest, call[1]), rest));
 }
 
 /// Rounding an integer to a float cannot carry it across one that floats hold with its neighbours.

@@ -152,8 +152,7 @@ Verdict judge(const Model& model, const Node& node, std::span<const Known> known
   return verdict;
 }
 
-Outcome<Lowered> lower(const Model& subgraph, std::span<const Input> inputs, const Target& target,
-                       DerivedArrays&) {
+Outcome<Lowered> lower(const Model& subgraph, std::span<const Input> inputs, const Target& target) {
   Builder build;
   Terms terms(subgraph.values.size());
   std::string place = "the inputs";

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -94,12 +93,7 @@ struct Lowered {
   std::vector<Output> outputs;  ///< One for each of `Model::outputs`.
 };
 
-/// Arrays that follow from a subgraph's constants alone, such as a filter in another layout, under
-/// keys that `lower` chooses. They last as long as the subgraph, so all shapes share them.
-using DerivedArrays = std::map<std::string, ArrayPtr, std::less<>>;
-
-/// `inputs` has one for each of `subgraph.inputs`. One thread at a time lowers a subgraph.
-Outcome<Lowered> lower(const Model& subgraph, std::span<const Input> inputs, const Target& target,
-                       DerivedArrays& derived);
+/// `inputs` has one for each of `subgraph.inputs`.
+Outcome<Lowered> lower(const Model& subgraph, std::span<const Input> inputs, const Target& target);
 
 }  // namespace crosswarp::onnx

@@ -208,7 +208,7 @@ Subgraph::BuiltPtr Subgraph::build(const std::vector<Input>& inputs, std::string
   const auto fault = [&](OrtErrorCode code, const std::string& message) {
     return StatusError(code, fmt::format("{} (in {})", message, describe_call(inputs)));
   };
-  Outcome<Lowered> lowered = lower(model_, inputs, setting_.target, derived_);
+  Outcome<Lowered> lowered = lower(model_, inputs, setting_.target);
   if (!lowered) {
     const bool is_our_lack = lowered.error().code == graph::ErrorCode::GRAPH_NOT_SUPPORTED;
     throw fault(is_our_lack ? ORT_EP_FAIL : ORT_INVALID_ARGUMENT, lowered.error().message);

@@ -55,7 +55,6 @@ class Subgraph : public OrtNodeComputeInfo {
   SessionMemory& memory_;
 
   std::mutex building_lock_;
-  DerivedArrays derived_;
   std::mutex recent_lock_;
   std::list<BuiltPtr> recent_;  ///< The last that was used comes first.
 };
