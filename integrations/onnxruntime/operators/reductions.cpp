@@ -68,15 +68,30 @@ Term global_pool(const Call& call) {
                            axes_from(2, call[0].rank()));
 }
 
+/// Kahan's way, which undoes the rounding of the sum.
+Term log_of_one_plus(Builder& build, const Term& x) {
+  const Term sum = build.plus(x, number(1));
+  const Term added = build.plus(sum, number(-1));
+  const Term corrected =
+      build.times(build.apply(Mode::LOG, {sum}), build.apply(Mode::DIV, {x, added}));
+  return build.where(build.apply(Mode::CMP_EQ, {added, number(0)}), x, corrected);
+}
+
 Term softmax(const Call& call) {
   Builder& build = call.build;
   const Order axes = softmax_axes(call);
   const Term shifted =
       build.apply(Mode::SUB, {call[0], build.reduce(ReductionMode::MAX, call[0], axes)});
   const Term powers = build.apply(Mode::EXP, {shifted});
-  const Term sum = build.reduce(ReductionMode::ADD, powers, axes);
-  if (call.node.op == "Softmax") return build.times(powers, build.apply(Mode::RECIPROCAL, {sum}));
-  return build.apply(Mode::SUB, {shifted, build.apply(Mode::LOG, {sum})});
+  const auto sum = [&](const Term& term) { return build.reduce(ReductionMode::ADD, term, axes); };
+  if (call.node.op == "Softmax") {
+    return build.times(powers, build.apply(Mode::RECIPROCAL, {sum(powers)}));
+  }
+  // The peak's own 1 is kept out of the sum, where it would swallow the others.
+  const Term is_peak = build.apply(Mode::CMP_EQ, {shifted, number(0)});
+  const Term others = build.plus(sum(build.where(is_peak, number(0), powers)),
+                                 build.plus(sum(is_peak), number(-1)));
+  return build.apply(Mode::SUB, {shifted, log_of_one_plus(build, others)});
 }
 
 }  // namespace
