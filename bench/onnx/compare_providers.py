@@ -7,11 +7,13 @@ turns in one process, and a ratio is the median over the rounds. It fails if an 
 """
 
 import argparse
+import os
 import statistics
 import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -73,6 +75,20 @@ def wait_until_idle() -> None:
     sys.exit("threads spin without end, and would disturb the timing: unset OMP_WAIT_POLICY")
 
 
+@contextmanager
+def core_of_its_own() -> Iterator[None]:
+    """A busy system may wake a pool's thread on the caller's core, where each waits for the other."""
+    cores = os.sched_getaffinity(0)
+    own = {min(cores)}
+    for thread in map(int, os.listdir("/proc/self/task")):
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(thread, own if thread == os.getpid() else cores - own or own)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def time_turn(session: Any, inputs: Arrays) -> float:
     wait_until_idle()
     seconds: list[float] = []
@@ -92,10 +108,11 @@ def measure(
     }
     seconds = defaultdict(list)
     turns = list(sessions.items())
-    for _ in range(rounds):
-        for side, session in turns:
-            seconds[side].append(time_turn(session, inputs))
-        turns.reverse()
+    with core_of_its_own():
+        for _ in range(rounds):
+            for side, session in turns:
+                seconds[side].append(time_turn(session, inputs))
+            turns.reverse()
     size = "x".join(map(str, next(iter(shapes.values()))))
     for side in sessions:
         if side != PEER:
@@ -120,7 +137,7 @@ def parse_arguments() -> argparse.Namespace:
         "--sizes", nargs="+", default=["1x32", "1x128", "8x32"], metavar="BATCHxSEQUENCE"
     )
     parser.add_argument("--precision", nargs="+", choices=TOLERANCES, default=list(TOLERANCES))
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
         "--share", action="store_true", help="only show the provider's share of the arithmetic"
     )

@@ -18,7 +18,10 @@ std::optional<int64_t> row_stride_of(const Tensor& operand, const Dims& dims, si
 
 Outlet::Outlet(const Program& program, const Nodes& nodes, size_t column_axis)
     : followers_(onednn::describe_followers(nodes)) {
-  if (match(program, nodes, column_axis)) return;
+  const Tensor& last = vector::result_of(*nodes.back());
+  const std::optional<int64_t> stride = row_stride_of(last, last.dims, column_axis);
+  if (stride && escapes(program, nodes, last)) result_ = {&last, *stride};
+  if (result_.tensor && match(program, nodes, column_axis)) return;
   addends_.clear();
   chain_.emplace(program, nodes, std::vector{&vector::result_of(*nodes[0])}, column_axis);
 }
@@ -51,9 +54,7 @@ bool Outlet::match(const Program& program, const Nodes& nodes, size_t column_axi
     }
     value = &vector::result_of(node);
   }
-  const std::optional<int64_t> stride = row_stride_of(*value, dims, column_axis);
-  result_ = {value, stride.value_or(0)};
-  return stride && escapes(program, nodes, *value);
+  return true;
 }
 
 void Outlet::fetch(const Call& call, const Area& area) const {
@@ -67,7 +68,7 @@ void Outlet::fetch(const Call& call, const Area& area) const {
     }
   };
   for (const Operand& addend : addends_) fetch_rows(addend);
-  if (!chain_) fetch_rows(result_);
+  fetch_rows(result_);
 }
 
 void Outlet::store(const Call& call, const Area& area, const onednn::Block& sums) const {

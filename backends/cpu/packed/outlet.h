@@ -41,7 +41,7 @@ class Outlet {
   bool match(const Program& program, const Nodes& nodes, size_t column_axis);
 
   std::vector<Operand> addends_;
-  Operand result_{};
+  Operand result_{};  ///< Empty unless the last result is stored, as rows of floats.
   Finish finish_;
   std::optional<onednn::Results> chain_;
   std::string followers_;

@@ -28,7 +28,8 @@ class RowNorm final : public Kernel {
     const Tensor& x = *plan_.node.input("X");
     // Rows that share cache lines would have these streamed in part, which is very slow.
     const bool fills_lines = plan_.length * size_in_bits(x.type) % 512 == 0;
-    streams_ = settings_.streams(x) && (fills_lines || settings_.stores == 1);
+    streams_ = settings_.streams(plan_.result ? *plan_.result.tensor : x) &&
+               (fills_lines || settings_.stores == 1);
     const double nanoseconds =
         0.3 + plan_.before.chain.nanoseconds() + plan_.after.chain.nanoseconds();
     nest_ = Nest(statistics_dims(plan_.node), x.strides, plan_.accesses);
@@ -246,7 +247,7 @@ Outcome<Claim> claim_row_norm(const Partition& partition, const Node& node) {
   const RowPlan plan(partition.program(), *nodes);
   if (auto checked = check_rows(plan, *nodes, partition.program()); !checked)
     return checked.error();
-  return streaming_claim(std::move(*nodes), *node.input("X"));
+  return streaming_claim(std::move(*nodes), plan.result ? *plan.result.tensor : *node.input("X"));
 }
 
 std::unique_ptr<Kernel> build_row_norm(const Program& program, const Nodes& nodes,

@@ -12,9 +12,10 @@ int64_t knob_or(const KnobChoices& choices, KnobType knob, int64_t otherwise) {
 }
 
 /// A result that the second-level caches could not keep beside its inputs is better written past
-/// them, which saves reading its old contents first.
+/// them, which saves reading its old contents first. A virtual one is soon read again, so any cache
+/// will do for it.
 bool outgrows_caches(const Tensor& tensor) {
-  constexpr int64_t cached_bytes = int64_t{256} << 10;
+  const int64_t cached_bytes = tensor.is_virtual ? int64_t{4} << 20 : int64_t{256} << 10;
   return volume(tensor.dims) / thread_count() > cached_bytes * 8 / size_in_bits(tensor.type);
 }
 
