@@ -77,7 +77,7 @@ def wait_until_idle() -> None:
 
 @contextmanager
 def core_of_its_own() -> Iterator[None]:
-    """A busy system may wake a pool's thread on the caller's core, where each waits for the other."""
+    """A busy system may wake a pool's thread on the caller's core, where both then wait."""
     cores = os.sched_getaffinity(0)
     own = {min(cores)}
     for thread in map(int, os.listdir("/proc/self/task")):

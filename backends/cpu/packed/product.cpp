@@ -171,7 +171,7 @@ class ProductKernel final : public Kernel {
     block_rows_ = blocks_of(units, blocks_) * row_unit();
   }
 
-  /// One strip as floats, with zeros beyond the last column.
+  /// One strip as floats. What lies beyond the last column stays, as its sums are never stored.
   void copy_strip(void* weights, int64_t column, float* to) const {
     const Windows& windows = problem_.windows;
     const Dims& strides = problem_.strides;
