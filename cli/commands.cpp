@@ -1,9 +1,13 @@
 #include "commands.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 #include <map>
 
+#include "base/files.h"
 #include "base/missing_part.h"
 #include "crosswarp/release.h"
 #include "terminal.h"
@@ -73,6 +77,13 @@ ForeignCommand::ForeignCommand(std::string_view command_name, std::string_view o
 }
 
 const std::vector<std::string>& arguments_after_dashes() { return arguments_set_aside(); }
+
+Error replace_process(const std::string& program, std::vector<std::string> command) {
+  std::vector<char*> words(command.size() + 1);
+  for (size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
+  execvp(program.c_str(), words.data());
+  return file_error("run", program, errno);
+}
 
 void add_every_command(CLI::App& app, int& status) {
   for (const auto& [name, command] : registry<Subcommand>()) command->add(app, status);

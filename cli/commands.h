@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "crosswarp/result.h"
+
 namespace crosswarp::cli {
 
 /// A constant of this type, beside the code of a command, adds it to the program.
@@ -36,6 +38,9 @@ struct ForeignCommand {
 };
 
 const std::vector<std::string>& arguments_after_dashes();
+
+/// Runs `command` in place of this program. It returns only if that cannot start.
+Error replace_process(const std::string& program, std::vector<std::string> command);
 
 void add_every_command(CLI::App& app, int& status);
 

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <memory>
 
 #include "base/process.h"
@@ -27,10 +25,7 @@ int become_command(std::vector<std::string> command) {
     return fail({fmt::format("cannot run {}: there is no such executable", command.front()),
                  "install it, or check its path and permissions"});
   }
-  std::vector<char*> words(command.size() + 1);
-  for (size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
-  execvp(program.c_str(), words.data());
-  return fail(file_error("run", program.native(), errno));
+  return fail(replace_process(program, std::move(command)));
 }
 
 int run_in_env(EnvRequest request, bool has_machine_option) {

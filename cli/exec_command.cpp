@@ -1,6 +1,3 @@
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstdlib>
 #include <memory>
 
@@ -40,7 +37,7 @@ Result<PreloadReport> plan_exec(const ExecArguments& arguments, const std::strin
 }
 
 int run_exec(const ExecArguments& arguments) {
-  std::vector<std::string> command = arguments_after_dashes();
+  const std::vector<std::string>& command = arguments_after_dashes();
   const bool only_reports = arguments.dry_run || arguments.json;
   if (command.empty() && !only_reports) {
     return fail(
@@ -59,12 +56,7 @@ int run_exec(const ExecArguments& arguments) {
 
   // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread runs.
   for (const auto& [name, value] : report->variables) setenv(name.c_str(), value.c_str(), 1);
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  execvp(words[0], words.data());
-  return fail(file_error("run", command[0], errno));
+  return fail(replace_process(command[0], command));
 }
 
 void add_exec_command(CLI::App& app, int& status) {

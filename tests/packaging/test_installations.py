@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from support import BINARY, ROOT
 BUILD = BINARY.parent.parent
 EXAMPLE = ROOT / "examples/blur"
 GRAPH_EXAMPLE = ROOT / "examples/graph"
+PROVIDER = "libcrosswarp_onnxruntime.so"
 OUTSIDE = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
 
@@ -57,8 +59,24 @@ def assert_runs_a_graph(prefix, folder, *settings):
         assert "y = 5 0 11 0, from the emulator back end" in succeed(*forced)
     plugins = {path.name for path in prefix.rglob("libcrosswarp_backend_*.so")}
     assert plugins >= {"libcrosswarp_backend_gpu.so", "libcrosswarp_backend_cudnn.so"}
-    for library in [folder / "linear_relu", *prefix.rglob("libcrosswarp_backend_*.so")]:
+    providers = list(prefix.rglob(PROVIDER))
+    assert bool(providers) == (BUILD / "lib" / PROVIDER).exists()
+    for library in [folder / "linear_relu", *prefix.rglob("libcrosswarp_backend_*.so"), *providers]:
         assert str(BUILD) not in succeed("ldd", library)
+
+
+def assert_runs_an_onnx_model(environment):
+    import onnxruntime.datasets
+
+    model = onnxruntime.datasets.get_example("sigmoid.onnx")
+    command = [environment / "bin/crosswarp", "onnx", model, "--json", "--seconds", "0"]
+    refused = subprocess.run(command, capture_output=True, text=True, env=OUTSIDE)
+    assert refused.returncode == 2 and "onnxruntime>=1.24" in refused.stderr, refused.stderr
+    # It borrows the tests' onnxruntime.
+    (packages,) = environment.glob("lib/python*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    report = json.loads(succeed(*command))
+    assert (report["ok"], report["share_taken"], report["backend"]) == (True, 1, expected_backend())
 
 
 def test_no_installed_header_can_hide_one_of_a_ported_trees():
@@ -140,3 +158,5 @@ print(*y_data, graph.backend_name())
     config = succeed(python, "-m", "crosswarp.cudnn", "--cmake-dir", cwd=tmp_path).strip()
     assert Path(config).is_relative_to(tmp_path / "an env")
     assert_runs_a_graph(tmp_path / "an env", tmp_path / "graph", f"-Dcrosswarp_DIR={config}")
+    if (BUILD / "lib" / PROVIDER).exists():
+        assert_runs_an_onnx_model(tmp_path / "an env")

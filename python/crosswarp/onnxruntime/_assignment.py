@@ -74,7 +74,9 @@ def open_reported_session(
         raise Error(f"{library_path()} is not registered", "see the warning from the import")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "report.json")
-        session = open_session(model, sess_options, (PROVIDER, {**provider_options, "report": path}))
+        session = open_session(
+            model, sess_options, (PROVIDER, {**provider_options, "report": path})
+        )
         report = json.loads(path.read_bytes())
     nodes = [Node(**node) for node in report["nodes"]]
     return session, Assignment(report["backend"], report["precision"], nodes)

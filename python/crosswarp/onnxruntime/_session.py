@@ -18,6 +18,7 @@ def _as_pairs(providers: Any, provider_options: Any) -> dict[str, dict[str, str]
     """Each provider's options, in order. None leaves a malformed list for ONNX Runtime's error."""
     if not isinstance(providers, Sequence):
         return None
+    pairs: list[Any]
     if provider_options is None:
         pairs = [(each, {}) if isinstance(each, str) else each for each in providers]
     elif isinstance(provider_options, Sequence) and len(provider_options) == len(providers):
@@ -36,14 +37,14 @@ def _as_pairs(providers: Any, provider_options: Any) -> dict[str, dict[str, str]
     return found
 
 
-def _device_for(backend: str) -> Any:
-    first, *others = devices()
+def _device_for(backend: str, found: list[Any]) -> Any:
+    first, *others = found
     serves = backend in ("", first.ep_metadata["backend"])
     is_cuda = {backend, first.ep_metadata["backend"]} == {"cudnn", "nvrtc"}
     return first if serves or is_cuda or not others else others[0]
 
 
-def _add_providers(session_options: Any, providers: dict[str, dict[str, str]]) -> None:
+def _add_providers(session_options: Any, providers: dict[str, dict[str, str]], device: Any) -> None:
     ours = providers[PROVIDER]
     if (before := _added.get(session_options)) is not None:
         for key in before.keys() | ours.keys():
@@ -54,10 +55,9 @@ def _add_providers(session_options: Any, providers: dict[str, dict[str, str]]) -
         return
     for name, options in providers.items():
         if name == PROVIDER:
-            device = _device_for(ours.get("backend", ""))
             session_options.add_provider_for_devices([device], ours)
             _added[session_options] = ours
-        elif name != CPU_PROVIDER:
+        elif name != CPU_PROVIDER or session_options not in _added:  # It comes last by itself.
             session_options.add_provider(name, options)
 
 
@@ -69,7 +69,7 @@ def _stop_spinning(session_options: Any) -> None:
         session_options.add_session_config_entry(_SPINNING, "0")
 
 
-class InferenceSession(runtime.InferenceSession):  # type: ignore[misc, name-defined]
+class InferenceSession(runtime.InferenceSession):  # type: ignore[misc]
     """ONNX Runtime's session, with the same arguments.
 
     Unless `providers` or `sess_options` choose, crosswarp's provider takes what it can, and the CPU
@@ -82,18 +82,23 @@ class InferenceSession(runtime.InferenceSession):  # type: ignore[misc, name-def
         self, providers: Any, provider_options: Any, disabled_optimizers: Any = None
     ) -> None:
         create = super()._create_inference_session
-        options = self._sess_options or runtime.SessionOptions()
+        options, found = self._sess_options or runtime.SessionOptions(), devices()
         # ONNX Runtime cannot save a model that has compiled nodes.
         has_choice = options.has_providers() and options not in _added
-        if not providers and devices() and not has_choice and not options.optimized_model_filepath:
+        if not providers and found and not has_choice and not options.optimized_model_filepath:
             providers, provider_options = [PROVIDER], provider_options or None
         pairs = _as_pairs(providers, provider_options)
-        if not pairs or PROVIDER not in pairs or not devices():
+        if not pairs or PROVIDER not in pairs or not found:
             create(providers, provider_options, disabled_optimizers)
             return
         if options.intra_op_num_threads > 0:
             pairs[PROVIDER].setdefault("threads", str(options.intra_op_num_threads))
         _stop_spinning(options)
         self._sess_options = options
-        _add_providers(options, pairs)
-        create(None, None, disabled_optimizers)
+        # ONNX Runtime 1.24 takes no plug-in by name, and later ones then take its first device.
+        device = _device_for(pairs[PROVIDER].get("backend", ""), found)
+        if PROVIDER in runtime.get_available_providers() and device is found[0]:
+            create(list(pairs.items()), None, disabled_optimizers)
+        else:
+            _add_providers(options, pairs, device)
+            create(None, None, disabled_optimizers)
