@@ -123,7 +123,9 @@ def _report(options: dict[str, list[str]]) -> int:
     if options["no-run"]:
         assignment = onnxruntime.assignment(model, **keywords)
     else:
-        keywords |= given(seed=int, tolerance=float, seconds=float)
+        keywords |= given(seed=int, tolerance=float)
+        if options["seconds"]:
+            keywords["timing_seconds"] = float(options["seconds"][0])
         shapes = dict(map(_parse_shape, options["shape"]))
         inputs = dict(map(_load_input, options["input"]))
         try:

@@ -195,7 +195,9 @@ def test_the_reference_back_end_can_be_chosen(ort):
 
 
 def test_bf16_is_close(ort):
-    run = ort.examine(perceptron(width=128), shapes={"batch": 32}, seconds=0, precision="bf16")
+    run = ort.examine(
+        perceptron(width=128), shapes={"batch": 32}, timing_seconds=0, precision="bf16"
+    )
     # Each factor keeps 8 bits, and the softmax magnifies the sums' error.
     assert run.assignment.precision == "bf16" and run.outputs[0].error < 5e-2
 

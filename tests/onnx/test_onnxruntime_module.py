@@ -114,7 +114,9 @@ def test_a_failure_to_register_is_a_warning(tmp_path):
 
 def test_made_up_inputs_are_valid_and_follow_the_seed(ort):
     def inputs(seed):
-        return ort.examine(transformer(), shapes={"sequence": 6}, seed=seed, seconds=0).inputs
+        return ort.examine(
+            transformer(), shapes={"sequence": 6}, seed=seed, timing_seconds=0
+        ).inputs
 
     first, again, other = inputs(1), inputs(1), inputs(2)
     assert first["attention_mask"].shape == (1, 6) and first["attention_mask"].all()
@@ -126,7 +128,7 @@ def test_the_share_of_arithmetic_is_counted(ort):
     b = Builder()
     taken = b.MatMul(b.input("x", [4, 8]), b.weights(8, 16))
     left = b.MatMul(b.input("y", [4, 8], np.uint64), np.ones((8, 48), np.uint64))
-    run = ort.examine(b.model(taken, (left, np.uint64)), seconds=0)
+    run = ort.examine(b.model(taken, (left, np.uint64)), timing_seconds=0)
     assert (run.operations, run.share_taken) == (2 * 4 * 8 * (16 + 48), 0.25)
 
 

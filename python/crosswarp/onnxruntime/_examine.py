@@ -108,10 +108,10 @@ def examine(
     seed: int = 0,
     tolerance: float | None = None,
     threads: int = 0,
-    seconds: float = 2,
+    timing_seconds: float = 2,
     **provider_options: object,
 ) -> Examination:
-    """Inputs that are not given are made up from `seed`. Timing takes about `seconds`, if any."""
+    """Inputs that are not given are made up from `seed`. 0 `timing_seconds` times nothing."""
     threads = threads or len(os.sched_getaffinity(0))
 
     def session_options() -> Any:
@@ -137,8 +137,8 @@ def examine(
         for entry, error in zip(theirs.get_outputs(), errors, strict=True)
     ]
     times: Sequence[float | None] = [None, None]
-    if seconds > 0:
-        times = _median_seconds([ours, theirs], arrays, seconds)
+    if timing_seconds > 0:
+        times = _median_seconds([ours, theirs], arrays, timing_seconds)
 
     del ours, theirs  # Each holds the weights.
     total = operations_of_other_providers(model, CPU_PROVIDER, arrays)
