@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -74,7 +73,7 @@ def assert_runs_an_onnx_model(environment):
     assert refused.returncode == 2 and "onnxruntime>=1.24" in refused.stderr, refused.stderr
     # It borrows the tests' onnxruntime.
     (packages,) = environment.glob("lib/python*/site-packages")
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "borrowed.pth").write_text(str(Path(onnxruntime.__file__).parents[1]))
     report = json.loads(succeed(*command))
     assert (report["ok"], report["share_taken"], report["backend"]) == (True, 1, expected_backend())
 

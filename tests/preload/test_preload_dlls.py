@@ -30,7 +30,8 @@ def touch(*paths):
 def install(site, monkeypatch):
     """Installs an ONNX Runtime that must not be imported, on the named system."""
     monkeypatch.syspath_prepend(site)
-    monkeypatch.delitem(sys.modules, "torch", raising=False)
+    for imported in ("torch", "onnxruntime"):
+        monkeypatch.delitem(sys.modules, imported, raising=False)
 
     def install_build(cuda="12.8", system="Linux", machine="x86_64", version="1.30.0"):
         init, facts = touch(
