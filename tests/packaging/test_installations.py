@@ -65,6 +65,7 @@ def assert_runs_a_graph(prefix, folder, *settings):
 
 
 def assert_runs_an_onnx_model(environment):
+    import numpy
     import onnxruntime.datasets
 
     model = onnxruntime.datasets.get_example("sigmoid.onnx")
@@ -73,7 +74,8 @@ def assert_runs_an_onnx_model(environment):
     assert refused.returncode == 2 and "onnxruntime>=1.24" in refused.stderr, refused.stderr
     # It borrows the tests' onnxruntime.
     (packages,) = environment.glob("lib/python*/site-packages")
-    (packages / "borrowed.pth").write_text(str(Path(onnxruntime.__file__).parents[1]))
+    borrowed = [str(Path(module.__file__).parents[1]) for module in (numpy, onnxruntime)]
+    (packages / "borrowed.pth").write_text("\n".join(borrowed))
     report = json.loads(succeed(*command))
     assert (report["ok"], report["share_taken"], report["backend"]) == (True, 1, expected_backend())
 

@@ -53,7 +53,7 @@ Factory::Factory() : OrtEpFactory{}, usual_(unwrap(find_backend(""))) {
       Options options = read_options(session);
       Setting setting = static_cast<Factory*>(self)->setting_for(hardware[0], options);
       setting.logger = logger;
-      *made = new Provider(std::move(options), std::move(setting));
+      *made = std::make_unique<Provider>(std::move(options), std::move(setting)).release();
     });
   };
   ReleaseEp = [](OrtEpFactory*, OrtEp* provider) noexcept {
@@ -71,7 +71,7 @@ Factory::Factory() : OrtEpFactory{}, usual_(unwrap(find_backend(""))) {
   };
   CreateDataTransfer = [](OrtEpFactory* self, OrtDataTransferImpl** copier) noexcept {
     const GpuAllocator* gpu = static_cast<Factory*>(self)->gpu_.get();
-    return guarded([&] { *copier = gpu ? new GpuCopier(*gpu) : nullptr; });
+    return guarded([&] { *copier = gpu ? std::make_unique<GpuCopier>(*gpu).release() : nullptr; });
   };
   IsStreamAware = [](const OrtEpFactory*) noexcept { return false; };
 }
@@ -166,7 +166,7 @@ extern "C" [[gnu::visibility("default")]] OrtStatus* CreateEpFactories(
   ort_ep = api->GetEpApi();
   return guarded([&] {
     // Never destroyed: tensors and sessions may outlive the registration.
-    static auto* const factory = new Factory;
+    static auto* const factory = std::make_unique<Factory>().release();
     if (room > 0) factories[(*count)++] = factory;
   });
 }
