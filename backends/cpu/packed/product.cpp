@@ -161,11 +161,13 @@ class ProductKernel final : public Kernel {
   /// Weights that stay in the cache want short blocks, whose results then lie close together.
   /// Others are read again for each block, which is therefore as tall as the cache allows.
   void cut_rows() {
-    constexpr int64_t short_block = 48, tall_block = 512;
+    constexpr int64_t short_block = 48, middle_block = 72, tall_block = 512;
     const int64_t budget = onednn::panel_budget_bytes() / 4;
     weights_stay_ = words_ * panels() * panel_columns <= budget / 2;
+    // Vectors are slow enough for memory to keep up, and can leave more of the cache to a sibling.
+    const int64_t fitting = budget / words_ / (unit_ == Unit::TILES ? 1 : 2);
     const int64_t most =
-        weights_stay_ ? short_block : std::clamp(budget / words_, short_block, tall_block);
+        weights_stay_ ? short_block : std::clamp(fitting, middle_block, tall_block);
     const int64_t units = blocks_of(problem_.rows, row_unit());
     blocks_ = count_blocks(units, most / row_unit(), panels(), threads_);
     block_rows_ = blocks_of(units, blocks_) * row_unit();

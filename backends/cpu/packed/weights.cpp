@@ -60,7 +60,8 @@ const float* Weights::make(const std::function<void(float*)>& fill) {
   mapping_ = mapping;
   auto* start = static_cast<float*>(mapping);
   if (bytes_ >= huge_page_bytes) {
-    start += -reinterpret_cast<uintptr_t>(mapping) % huge_page_bytes / sizeof(float);
+    const size_t skipped_bytes = -reinterpret_cast<uintptr_t>(mapping) % huge_page_bytes;
+    start = reinterpret_cast<float*>(static_cast<std::byte*>(mapping) + skipped_bytes);
 #ifdef MADV_HUGEPAGE
     madvise(start, bytes_, MADV_HUGEPAGE);
 #endif
