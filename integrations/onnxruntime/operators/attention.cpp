@@ -50,7 +50,7 @@ Term attend_and_join(Builder& build, const Attention& attention) {
 Term after_past(Builder& build, const Term& past, const Term& now) {
   if (!past) return now;
   require(past.rank() == 4, "its past keys or values do not have 4 axes");
-  return build.concatenate({past, now}, 2, row_major(4));
+  return build.concatenate({past, build.cast(now, past.type)}, 2, row_major(4));
 }
 
 void add_bias(Builder& build, Attention& attention, const Term& bias) {
@@ -151,12 +151,23 @@ Term attend_with_options(const Call& call, Attention attention, const Term& mask
   const float scale = call.node.real("scale", 0);
   attention.scale = scale != 0 ? scale : 1 / std::sqrt(attention.q.dims[3]);
   add_bias(call.build, attention, call[5]);
-  if (mask) {
+  // A flag that is the same for all keys has no effect.
+  if (mask && !(mask.rank() == 2 && mask.dims[1] == 1)) {
     keep_only(call.build, attention, keys_kept(call.build, mask, attention),
               call.node.real("mask_filter_value", -10000));
   }
-  if (call.node.integer("unidirectional", 0) != 0 && attention.q.dims[2] > 1) {
-    attention.right_bound = past;
+  const int64_t queries = attention.q.dims[2];
+  if (call.node.integer("unidirectional", 0) != 0 && queries > 1) {
+    if (attention.k.dims[2] <= past + queries) {
+      attention.right_bound = past;
+    } else {
+      // In ONNX Runtime 1.32, the last query sees every key.
+      Dims bounds(queries, past);
+      bounds.back() = attention.k.dims[2];
+      const Term column = call.build.reshape(integer_list(bounds), {queries, 1});
+      keep_only(call.build, attention,
+                call.build.apply(Mode::CMP_LE, {distances(call.build, attention), column}));
+    }
   }
   return attend_and_join(call.build, attention);
 }
@@ -165,8 +176,8 @@ Term with_projections(const Call& call) {
   Builder& build = call.build;
   require(call[0].rank() == 3 && call[1].rank() == 2, "its input or weights have the wrong rank");
   const int64_t total = call[1].dims[1];
-  const Term all = build.plus(build.matmul(call[0], call[1]),
-                              call[2] ? build.reshape(call[2], {total}) : Term{});
+  const Term shift = call[2] ? build.reshape(call[2], {total}) : Term{};
+  const Term all = build.cast(build.plus(build.matmul(call[0], call[1]), shift), call[0].type);
   const Dims widths = call.node.list("qkv_hidden_sizes", Dims(3, total / 3));
   const auto is_part = [&](int64_t width) { return width > 0 && width < total; };
   require_fit(widths.size() == 3 && std::ranges::all_of(widths, is_part) &&
@@ -214,7 +225,7 @@ Term multi_head(const Call& call) {
     if (bias && part.rank() == 3) {
       require_fit(bias.rank() == 1 && start + part.dims[2] <= bias.size(), "the input and the bias",
                   part.dims, bias.dims);
-      part = build.plus(part, build.slice(bias, 0, start, part.dims[2]));
+      part = build.cast(build.plus(part, build.slice(bias, 0, start, part.dims[2])), part.type);
       start += part.dims[2];
     }
     parts.push_back(split_heads(build, part, call.node.integer("num_heads", 0)));

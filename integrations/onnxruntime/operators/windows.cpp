@@ -66,6 +66,23 @@ int64_t room_for(const Window& window, const Term& x, size_t axis) {
   return x.dims[axis + 2] + window.before[axis] + window.after[axis] - window.reach(axis);
 }
 
+/// Where such padding would be negative, ONNX's inference takes 0 and ONNX Runtime moves the
+/// window.
+std::string check_same_padding(const Candidate& candidate) {
+  const Node& node = candidate.node;
+  if (!node.text("auto_pad", "").starts_with("SAME") || node.op == "ConvTranspose") return "";
+  Dims size = node.list("kernel_shape");
+  const std::optional<Dims> filter = candidate.has(1) ? candidate.in(1).dims : std::nullopt;
+  if (filter && filter->size() > 2) size = part_of(*filter, 2, filter->size());
+  const Dims strides = node.list("strides");
+  for (size_t axis = 0; axis < strides.size(); ++axis) {
+    if (strides[axis] > 1 + (axis < size.size() ? std::max<int64_t>(size[axis], 1) : 1)) {
+      return "its stride is so long that auto_pad may be negative";
+    }
+  }
+  return "";
+}
+
 std::string check_window(const Candidate& candidate) {
   const Node& node = candidate.node;
   size_t rank = node.list("kernel_shape").size() + 2;
@@ -80,7 +97,7 @@ std::string check_window(const Candidate& candidate) {
       if (value < least || value > 65536) return "its " + std::string(name) + " are out of range";
     }
   }
-  return "";
+  return check_same_padding(candidate);
 }
 
 Window window_of_filter(const Call& call) {
