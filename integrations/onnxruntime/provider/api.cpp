@@ -54,6 +54,12 @@ TensorView::TensorView(const OrtValue* value) {
   type = static_cast<ElementType>(element_type);
   data = const_cast<void*>(ask(ort->GetTensorData, value));
   size_bytes = ask(ort->GetTensorSizeInBytes, value);
+  // ONNX Runtime goes on after a plug-in's allocator has failed.
+  if (!data && size_bytes > 0) {
+    throw StatusError(ORT_FAIL, "the device could not allocate a tensor of " +
+                                    std::to_string(size_bytes) +
+                                    " bytes: use smaller inputs, or free some of its memory");
+  }
 }
 
 }  // namespace crosswarp::onnx::provider
