@@ -239,6 +239,8 @@ def test_each_listed_type_has_cases_and_all_that_are_taken_pass(ort, cases, tmp_
 @pytest.mark.thorough
 def test_cases_expanded_from_functions_pass_where_all_nodes_are_taken(ort, cases, tmp_path):
     report = tmp_path / "report.json"
-    reasons = collections.Counter(why_left(ort, case, report) for case in cases["expanded"])
+    # Some ask for more than their own nodes can give in floats, such as log(1 + 3e-8).
+    expanded = [dataclasses.replace(case, atol=max(case.atol, 1e-7)) for case in cases["expanded"]]
+    reasons = collections.Counter(why_left(ort, case, report) for case in expanded)
     print_reasons("expanded", reasons)
     assert reasons[None] >= 100

@@ -46,7 +46,7 @@ Term power(const Call& call) {
 }
 
 std::string check_power(const Candidate& node) {
-  const std::string why = check_type(node.in(0).type, Types::reals);
+  std::string why = check_type(node.in(0).type, Types::reals);
   if (!why.empty() || (node.is_known(1) && is_wide_integer(node.in(1).type))) return why;
   return check_type(node.in(1).type, Types::small);
 }
