@@ -60,10 +60,11 @@ int64_t sm_version_in(std::string_view device) {
 
 Gpu::Gpu(const Backend& generated, const std::string& device_properties)
     : device_(*generated.memory), versions_{api().version, sm_version_in(generated.device)} {
-  if (const Outcome<> present = device_.check_present(); !present) {
+  if (!device_.check_present()) {
     if (!contains(device_properties, "\"deviceVer\"")) {
-      decline(present.error().message +
-              "; without a GPU, cuDNN needs the device properties that it serialized on one");
+      decline(
+          "the GPU is not present, so cuDNN needs the device properties that it serialized "
+          "on one: give the graph those");
     }
     if (versions_.cudnn < first_version_with_properties) {
       decline("cuDNN plans without a GPU only from 9.8 on");

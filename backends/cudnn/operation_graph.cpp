@@ -70,6 +70,11 @@ OperationGraph::OperationGraph(const Gpu& gpu, Description description,
     best_ = found[0];
     return;
   }
+  if (reasons_.find("libcuda == nullptr") != std::string::npos) {
+    decline(
+        "cuDNN's engines for it need a libcuda.so.1, even without a GPU: docs/graph-cudnn.md "
+        "says how to stand in for one");
+  }
   decline("cuDNN has no engine for it" + (reasons_.empty() ? "" : ": " + reasons_));
 }
 

@@ -314,6 +314,25 @@ def test_key_ignores_shapes_only_when_they_are_dynamic():
     assert_runs(built_layer(rows=9, kernel_cache=restored), rows=9)
 
 
+@pytest.mark.parametrize("backend", ["", "hip"])
+@pytest.mark.parametrize(
+    ("variable", "value"), [("CROSSWARP_GRAPH_ARCH", "gfx924"), ("CROSSWARP_HIPBLASLT", "allways")]
+)
+def test_a_misspelt_setting_for_a_gpu_is_an_error(monkeypatch, backend, variable, value):
+    monkeypatch.setenv("CROSSWARP_BACKEND", backend)
+    monkeypatch.setenv("CROSSWARP_GRAPH_ARCH", "gfx942")
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(RuntimeError, match=f"{variable}.*{value}"):
+        built_layer()
+
+
+def test_the_host_never_stands_in_for_a_described_gpu(monkeypatch):
+    monkeypatch.delenv("CROSSWARP_BACKEND", raising=False)
+    properties = cudnn.create_device_properties('{"arch": "gfx924"}')
+    with pytest.raises(RuntimeError, match="in the device properties.*gfx924"):
+        built_layer(device_property=properties)
+
+
 def test_stored_plan_runs_by_uid():
     properties = cudnn.create_device_properties(cudnn.create_device_properties(0).serialize())
     original = built_layer(device_property=properties)

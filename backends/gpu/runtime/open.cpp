@@ -5,6 +5,8 @@
 #include <map>
 #include <mutex>
 
+#include "base/process.h"
+#include "base/text.h"
 #include "gpu/runtime/target.h"
 
 namespace crosswarp::graph::gpu::runtime {
@@ -12,6 +14,12 @@ namespace crosswarp::graph::gpu::runtime {
 Outcome<const Gpu*> open_gpu(const BackendRequest& request) {
   const Outcome<std::optional<Target>> requested = requested_target(request.device_properties);
   if (!requested) return requested.error();
+  if (const std::string use = environment_variable("CROSSWARP_HIPBLASLT");
+      !is_one_of(use, {"", "always", "never"})) {
+    return Failure{
+        ErrorCode::INVALID_VALUE,
+        fmt::format("CROSSWARP_HIPBLASLT is '{}': set it to always or never, or unset it", use)};
+  }
   const std::optional<Target>& wanted = *requested;
   if (request.name == "emulator") return open_emulator(wanted);
   const bool is_amd = request.name == "hip";

@@ -84,31 +84,39 @@ bool has_gpu_device_file() {
   return exists;
 }
 
-/// The back ends to try before the host's, best first.
-std::vector<std::string> gpu_backends_for(const std::string& properties, const Runtimes& runtimes,
-                                          bool is_beside_gpu) {
-  if (!runtimes.emulator.empty()) return {"emulator"};
+bool names_a_gpu(const std::string& properties) {
   const char* variable = std::getenv("CROSSWARP_GRAPH_ARCH");
-  const bool is_described = contains(properties, "\"deviceVer\"") ||
-                            contains(properties, "\"arch\"") || (variable && *variable != 0);
-  if (!is_described && !is_beside_gpu) return {};
-  // Each refuses a description of the other vendor's GPU.
-  if (runtimes.has_hip) return {"hip", "cudnn", "nvrtc"};
-  return {"cudnn", "nvrtc", "hip"};
+  return contains(properties, "\"deviceVer\"") || contains(properties, "\"arch\"") ||
+         !trim(variable ? variable : "").empty();
 }
 
-/// Completes `chosen` with the first back end that opens.
-ChosenBackend best_of(std::vector<std::string> names, const std::string& properties,
-                      ChosenBackend chosen) {
-  names.emplace_back("cpu");
+/// Best first. Each GPU's back end refuses a description of the other vendor's GPU.
+std::vector<std::string> backends_to_try(const Runtimes& runtimes, bool may_use_gpu) {
+  if (!runtimes.emulator.empty()) return {"emulator", "cpu"};
+  if (!may_use_gpu) return {"cpu"};
+  if (runtimes.has_hip) return {"hip", "cudnn", "nvrtc", "cpu"};
+  return {"cudnn", "nvrtc", "hip", "cpu"};
+}
+
+/// Completes `chosen` with the first back end that opens. The host never stands in for a named GPU.
+Outcome<ChosenBackend> best_backend(const Runtimes& runtimes, const std::string& properties,
+                                    ChosenBackend chosen) {
+  const bool is_named = names_a_gpu(properties);
   std::vector<std::string> reasons;
-  for (const std::string& name : names) {
+  for (const std::string& name : backends_to_try(runtimes, is_named || chosen.is_beside_gpu)) {
+    if (is_named && name == "cpu") {
+      return declined(
+          "no back end can plan for the GPU that CROSSWARP_GRAPH_ARCH or the device "
+          "properties name: " +
+          join(reasons, "; "));
+    }
     const Outcome<const Backend*> plugin = open_backend(name, properties);
     if (plugin) {
       chosen.name = name;
       chosen.plugin = *plugin;
       break;
     }
+    if (plugin.error().code == ErrorCode::INVALID_VALUE) return plugin.error();
     reasons.push_back(fmt::format(
         "the {} back end does not load ({}){}", name, plugin.error().message,
         name == "cpu" ? ": install OpenMP and libhwy-dev, and build crosswarp again" : ""));
@@ -155,15 +163,13 @@ Outcome<ChosenBackend> choose_backend(const std::string& device_properties,
         dlsym(dlopen(runtimes.emulator.c_str(), RTLD_NOW | RTLD_NOLOAD), "hipStreamSynchronize"));
   }
   if (forced == "reference") return chosen;
-  if (forced.empty()) {
-    return best_of(gpu_backends_for(device_properties, runtimes, chosen.is_beside_gpu),
-                   device_properties, chosen);
-  }
+  if (forced.empty()) return best_backend(runtimes, device_properties, chosen);
   const Outcome<const Backend*> plugin = open_backend(forced, device_properties);
+  if (!plugin && plugin.error().code == ErrorCode::INVALID_VALUE) return plugin.error();
   if (!plugin) {
     return declined(fmt::format(
-        "{} forces the {} back end, which this installation cannot use ({}): unset {} "
-        "to run on what it has",
+        "{} forces the {} back end, which does not load ({}): mend that, or unset {} to run on "
+        "another",
         setting, forced, plugin.error().message, wanted.empty() ? "the variable" : "it"));
   }
   chosen.name = forced;

@@ -68,10 +68,12 @@ Outcome<size_t> first_usable_plan(Graph::State& state) {
     reasons += fmt::format("\n  {} declined node '{}': {}", refusal.engine->name(),
                            refusal.node->name, refusal.reason);
   }
-  return reported(
-      declined("no execution plan is left. Loosen the filters, or list more plans with "
-               "the modes B and FALLBACK." +
-               reasons));
+  const bool is_any_barred = std::ranges::any_of(state.plans, [&](const Plan& plan) {
+    return !reason_to_bar(facts_of(plan), state.filter).empty();
+  });
+  return reported(declined(fmt::format(
+      "no execution plan is left. {}, or list more plans with the modes B and FALLBACK.{}",
+      is_any_barred ? "Loosen the filters" : "Mend the cause below", reasons)));
 }
 
 }  // namespace
