@@ -329,7 +329,7 @@ def test_a_misspelt_setting_for_a_gpu_is_an_error(monkeypatch, backend, variable
 def test_the_host_never_stands_in_for_a_described_gpu(monkeypatch):
     monkeypatch.delenv("CROSSWARP_BACKEND", raising=False)
     properties = cudnn.create_device_properties('{"arch": "gfx924"}')
-    with pytest.raises(RuntimeError, match="in the device properties.*gfx924"):
+    with pytest.raises(RuntimeError, match=r"in the device properties.*gfx924"):
         built_layer(device_property=properties)
 
 
