@@ -24,9 +24,10 @@ const FindingKind run_missing_header({
     "run-missing-header",
     Severity::error,
     "the program needs a library's header that this machine lacks",
-    "install the library, or name the folder of its headers with -I",
+    "install the library, or name the folder of its headers with -I or --library-headers",
     "`crosswarp port --check` leaves such a unit unchecked, but a run cannot do without it. Host "
-    "libraries and header-only GPU libraries can be used; hipBLAS and other binary ones cannot.",
+    "libraries and header-only GPU libraries can be used, and parts of hipBLAS, hipBLASLt and "
+    "hipRAND.",
 });
 
 const FindingKind run_link({
@@ -34,7 +35,8 @@ const FindingKind run_link({
     Severity::error,
     "the program does not link",
     "name every source file of the program, and its host libraries with -l",
-    "The emulator stands in for the HIP runtime only. A program that calls hipBLAS, hipFFT or "
+    "The emulator stands in for the HIP runtime, and for parts of hipBLAS, hipBLASLt and hipRAND. "
+    "A program that calls hipFFT or "
     "another binary GPU library needs an AMD GPU.",
 });
 
