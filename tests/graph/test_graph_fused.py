@@ -9,11 +9,12 @@ import sys
 import numpy as np
 import pytest
 from crosswarp import cudnn
+from support import thorough
 
 FP4_VALUES = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6])
 
 
-@pytest.fixture(params=["cpu", "reference", "emulator"])
+@pytest.fixture(params=["cpu", "reference", thorough("emulator")])
 def backend(request, monkeypatch):
     if request.param == "emulator":
         request.getfixturevalue("run")  # It skips where the emulator cannot run.

@@ -5,6 +5,7 @@
 #include "base/resources.h"
 #include "base/text.h"
 #include "build_file_properties.h"
+#include "thorough.h"
 #include "toolchain/nvcc_flags.h"
 
 namespace crosswarp::properties {
@@ -13,7 +14,7 @@ namespace {
 void try_random_build_files(const std::string& name, std::string_view pieces) {
   const std::vector<std::string_view> all = split(pieces, '~');
   std::mt19937 random(20260102);
-  for (int round = 0; round < 4000; ++round) {
+  for (unsigned round = 0; round < rounds(4000); ++round) {
     std::string text;
     for (size_t count = 1 + random() % 24; count > 0; --count)
       text.append(all[random() % all.size()]).append(random() % 3 == 0 ? "" : " ");

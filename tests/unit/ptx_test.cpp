@@ -5,6 +5,7 @@
 #include "base/resources.h"
 #include "port/ptx/syntax.h"
 #include "ptx/ptx_properties.h"
+#include "thorough.h"
 
 namespace crosswarp::properties {
 namespace {
@@ -22,7 +23,7 @@ TEST(any_ptx, is_translated_or_reported) {
       "%0|p !p %0.b1 %%laneid ( */ /* t<3> \"",
       ' ');
   std::mt19937 random(20260101);
-  for (int round = 0; round < 3000; ++round) {
+  for (unsigned round = 0; round < rounds(3000); ++round) {
     std::string text = ".reg .pred p;";
     for (size_t statements = 1 + random() % 2; statements > 0; --statements) {
       text += heads[random() % heads.size()];

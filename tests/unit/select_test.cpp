@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "select_properties.h"
+#include "thorough.h"
 
 namespace crosswarp::selection {
 namespace {
@@ -49,7 +50,7 @@ TEST(select, explains_any_answer_and_its_changes_turn_it) {
   std::mt19937 random(6);
   for (const Profile profile : {Profile::pinned, Profile::latest}) {
     for (const RuleDescription& rule : describe_rules(profile)) {
-      for (size_t round = 0; round < 6 * rule.inputs.size(); ++round) {
+      for (size_t round = 0; round < rounds(6) * rule.inputs.size(); ++round) {
         std::string line = rule.name;
         for (const InputDescription& input : rule.inputs) {
           if (input.required || random() % 2 == 0)

@@ -9,8 +9,6 @@
 
 namespace crosswarp::graph::test {
 
-bool is_thorough() { return environment_variable("CROSSWARP_THOROUGH") == "1"; }
-
 bool is_emulated() { return !GraphBuilder::redirection; }
 
 Outcome<const Backend*> open_backend(const std::string& name,

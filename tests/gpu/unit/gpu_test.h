@@ -13,11 +13,9 @@
 
 #include "gpu/gpu.h"
 #include "graph_builder.h"
+#include "thorough.h"
 
 namespace crosswarp::graph::test {
-
-/// Whether $CROSSWARP_THOROUGH is 1.
-bool is_thorough();
 
 /// False if the tests are sent elsewhere, where `ScopedArch` has no effect on a GraphBuilder.
 bool is_emulated();
@@ -36,7 +34,7 @@ Outcome<const gpu::Gpu*> open_gpu(const std::string& backend = "emulator",
 }  // namespace crosswarp::graph::test
 
 #define CROSSWARP_SKIP_UNLESS_THOROUGH() \
-  if (!crosswarp::graph::test::is_thorough()) GTEST_SKIP() << "slow: set CROSSWARP_THOROUGH=1"
+  if (!crosswarp::is_thorough()) GTEST_SKIP() << "slow: set CROSSWARP_THOROUGH=1"
 
 #define CROSSWARP_SKIP_UNLESS_EMULATED() \
   if (!crosswarp::graph::test::is_emulated()) GTEST_SKIP() << "it holds only for the emulator"

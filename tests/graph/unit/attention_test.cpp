@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "attention_builder.h"
+#include "thorough.h"
 
 namespace crosswarp::graph::test::attention {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 constexpr const char* instruction_sets[] = {"baseline", "avx2", "avx512", "avx512_bf16", "amx"};
 
 TEST(tiled_attention, random_options_agree_with_the_reference) {
-  for (uint64_t seed = 0; seed < 80; ++seed) {
+  for (uint64_t seed = 0; seed < rounds(80); ++seed) {
     const ScopedVariable isa("CROSSWARP_CPU_ISA", instruction_sets[seed % 5]);
     Dice dice(~seed);
     Attention a(seed % 5 >= 3 ? BFLOAT16 : dice.pick({FLOAT, FLOAT, FLOAT, HALF, BFLOAT16}),
