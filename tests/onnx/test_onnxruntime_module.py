@@ -147,3 +147,18 @@ def test_the_error_hides_no_difference(ort, actual, expected, error):
     from crosswarp.onnxruntime._examine import error_of
 
     assert error_of(np.array(actual), np.array(expected)) == error
+
+
+@pytest.mark.parametrize("providers", [None, [OURS], [OURS, THEIRS]])
+def test_a_replaced_weight_is_never_ignored(ort, providers):
+    import onnx.parser
+
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 18]>
+        g (float[N,1] x) => (float[N,1] y) <float[1,1] w = {1}> { y = MatMul(x, w) }""")
+    weight = ort.OrtValue.ortvalue_from_numpy(np.full((1, 1), 7, np.float32))
+    options = ort.SessionOptions()
+    options.add_initializer("w", weight)
+    with pytest.warns(UserWarning, match="add_initializer"):
+        session = ort.InferenceSession(model.SerializeToString(), options, providers)
+    assert session.get_providers() == [THEIRS]
+    assert session.run(None, {"x": np.ones((1, 1), np.float32)})[0].item() == 7

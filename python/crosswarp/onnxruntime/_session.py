@@ -1,9 +1,11 @@
 """An InferenceSession that takes the provider by name, and prefers it."""
 
+import warnings
 import weakref
 from collections.abc import Sequence
 from typing import Any
 
+from crosswarp.onnxruntime._overrides import overrides_weights
 from crosswarp.onnxruntime._runtime import PROVIDER, devices, runtime
 
 CPU_PROVIDER = "CPUExecutionProvider"
@@ -88,6 +90,13 @@ class InferenceSession(runtime.InferenceSession):  # type: ignore[misc]
         if not providers and found and not has_choice and not options.optimized_model_filepath:
             providers, provider_options = [PROVIDER], provider_options or None
         pairs = _as_pairs(providers, provider_options)
+        if pairs and PROVIDER in pairs and overrides_weights(options):
+            problem = f"{PROVIDER} cannot see the weights of SessionOptions.add_initializer"
+            if options in _added:
+                raise TypeError(f"{problem}, and these options hold it already: make new ones")
+            warnings.warn(f"{problem}, so this session does without it", stacklevel=3)
+            del pairs[PROVIDER]
+            providers, provider_options = list(pairs.items()) or [CPU_PROVIDER], None
         if not pairs or PROVIDER not in pairs or not found:
             create(providers, provider_options, disabled_optimizers)
             return
