@@ -303,6 +303,7 @@ def test_tf32_on_and_off_runs_twice_where_tf32_matters(on, case, arch, arguments
     assert runs == (twice if runs_twice else [(*settings(), 1e-9)])
 
 
+@pytest.mark.thorough
 def test_the_scaling_case_trains_twins_that_stay_equal(on):
     control, twin, plain, scaled, data, loss, skipped = on(None)._create_scaling_case("cpu")
     assert (len(data), skipped, type(loss), type(plain)) == (

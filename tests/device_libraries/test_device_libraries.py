@@ -54,7 +54,7 @@ def uses_of(names):
 
 
 @pytest.mark.parametrize("wave", ["64", thorough("32")])
-@pytest.mark.parametrize("program", ["collectives", "libcu"])
+@pytest.mark.parametrize("program", ["collectives", thorough("libcu")])
 def test_passes(program, wave, hipcxx):
     done = emulate(PROGRAMS / f"{program}.cu", "--wave", wave)
     assert (done.returncode, done.stdout, done.stderr) == (0, "PASS\n", "")

@@ -50,11 +50,13 @@ def test_results_are_nvidias(side, hipcxx):
     assert checksums(emulate("checksums.cu", 64, side)) == EXPECTED
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("wave", [64, thorough(32)])
 def test_device_functions_match_their_definitions(wave, hipcxx):
     assert emulate("device.cu", wave) == "PASS\n"
 
 
+@pytest.mark.thorough
 def test_gcc_gives_nvidias_results_and_links_two_units(ported, hipcxx, tmp_path):
     if not shutil.which("g++"):
         pytest.skip("no g++")

@@ -88,6 +88,7 @@ def test_no_installed_header_can_hide_one_of_a_ported_trees():
     assert public and compat and not public & compat
 
 
+@pytest.mark.thorough
 def test_an_installed_tree_serves_commands_and_cmake_after_a_move(tmp_path, hipcxx):
     succeed("cmake", "--install", BUILD, "--prefix", tmp_path / "first")
     prefix = (tmp_path / "first").rename(tmp_path / "moved here")

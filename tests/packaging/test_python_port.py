@@ -43,6 +43,7 @@ def test_a_port_in_place_names_its_backup(source):
     assert b"hipFree" in (source / "a b.cu").read_bytes()
 
 
+@pytest.mark.thorough
 def test_defines_reach_the_check(tmp_path, hipcxx):
     source = write_tree(tmp_path, {"a.cu": 'static_assert(SIZE == 4, "");\n'})
     assert crosswarp.port(source, check=True, defines={"SIZE": 4}).ok

@@ -11,6 +11,7 @@ from support import BINARY, ROOT, port, thorough
 PROGRAMS = Path(__file__).parent / "programs"
 CASES = sorted(ROOT.glob("tests/cases/*.cu"))
 SOURCES = CASES + sorted(PROGRAMS.glob("*.cu"))
+SLOW = {"groups", "intrinsics"}
 FEATURES = re.findall(r'checks\.\w+\(\s*"(\w+)"', (PROGRAMS / "features.cu").read_text())
 
 
@@ -65,7 +66,7 @@ def test_compiles_for_both_wave_sizes(source, compile_device_code, tmp_path):
 
 @pytest.mark.parametrize(
     ("source", "wave"),
-    [(source, 64) for source in SOURCES]
+    [thorough(source, 64) if source.stem in SLOW else (source, 64) for source in SOURCES]
     + [(source, 32) if source in CASES else thorough(source, 32) for source in SOURCES],
     ids=lambda value: getattr(value, "stem", None),
 )
