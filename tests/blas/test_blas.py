@@ -54,6 +54,7 @@ def test_cublas_matches_plain_loops(run, wave):
     assert "on AMD there is no GEMM for this combination of types" in done.stderr
 
 
+@pytest.mark.thorough
 def test_cublaslt_matches_plain_loops(run):
     assert_passes(run(HERE / "matmul.cpp", "-lcublasLt"))
 

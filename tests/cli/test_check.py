@@ -227,6 +227,7 @@ def test_the_compiler_accepts_the_translated_flags_for_both_kinds_of_unit(real_p
     assert outcomes(real_project.check("--compile-commands", ".")) == [("compiles", False)] * 2
 
 
+@pytest.mark.thorough
 def test_a_device_function_from_another_unit_is_no_failure(real_project):
     real_project.write("a.cu", "__device__ int f();\n__global__ void k(int* p) { *p = f(); }\n")
     report = real_project.check()
@@ -234,6 +235,7 @@ def test_a_device_function_from_another_unit_is_no_failure(real_project):
     assert [place[0] for place in places(report)] == ["compile-needs-rdc"]
 
 
+@pytest.mark.thorough
 def test_a_header_that_only_the_device_pass_reads_is_watched_even_in_utf16(real_project):
     guarded = '#ifdef __HIP_DEVICE_COMPILE__\n#include "device.h"\n#endif\n'
     real_project.write("a.cu", guarded + KERNEL, "utf-16")
@@ -244,6 +246,7 @@ def test_a_header_that_only_the_device_pass_reads_is_watched_even_in_utf16(real_
     assert places(real_project.check()) == [("compile-undeclared", "device.h", 2)]
 
 
+@pytest.mark.thorough
 def test_a_missing_library_is_not_checked_until_its_header_appears(real_project):
     header = real_project.root / "libraries/rocprim/made_up.hpp"
     header.parent.mkdir(parents=True)

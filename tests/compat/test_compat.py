@@ -92,7 +92,8 @@ def kernel_calling_every_rounded_operation():
 
 
 @pytest.mark.parametrize(
-    ("arch", "standard"), [("gfx942", "c++11"), thorough("gfx90a", "c++17"), ("gfx1100", "c++20")]
+    ("arch", "standard"),
+    [("gfx942", "c++11"), thorough("gfx90a", "c++17"), thorough("gfx1100", "c++20")],
 )
 def test_uses_compile_to_an_object(hipcxx, tmp_path, arch, standard):
     source = (HERE / "uses.hip").read_text() + ALL_HEADERS

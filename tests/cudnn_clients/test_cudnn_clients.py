@@ -185,6 +185,7 @@ def test_a_makefile_finds_the_frontend_and_links(ported, tmp_path, graph_library
     assert_pass(folder, "app", "by_host")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("ported", [False, True], ids=["env", "port"])
 def test_cmake_finds_cudnn_in_each_usual_way(ported, tmp_path, graph_library):
     lists = CMAKE_START + (CMAKE_FETCH if ported else "") + CMAKE_SEARCHES

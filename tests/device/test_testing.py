@@ -329,6 +329,7 @@ def test_the_scaling_case_trains_twins_that_stay_equal(on):
     assert all(map(torch.equal, control.parameters(), twin.parameters()))
 
 
+@pytest.mark.thorough
 def test_only_the_data_takes_the_type_and_keywords_reach_the_optimizers(on):
     torch.manual_seed(1)
     options = {"lr": 0.25, "eps": 0.5}

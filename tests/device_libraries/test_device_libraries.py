@@ -81,6 +81,7 @@ def test_a_host_compiler_finds_each_name_of_libcu(standard):
     succeed("g++", f"-std={standard}", *STRICT, "-x", "c++", "-", source=source)
 
 
+@pytest.mark.thorough
 def test_cub_compiles_as_cpp14_after_common_macros(hipcxx):
     macros = "N T K M SIZE WARP_SIZE BLOCK_SIZE Float Real width mask lane delta offset warp tid"
     source = "#include <crosswarp/nvcc.h>\n"
@@ -131,6 +132,7 @@ def test_any_prefix_of_a_file_is_survived(tmp_path):
     assert port(write_tree(tmp_path / "src", files), tmp_path / "out")["summary"]["errors"] > 0
 
 
+@pytest.mark.thorough
 def test_without_the_rewrite_a_handover_hangs_at_wave64(hipcxx, tmp_path):
     unit = tmp_path / "handover.hip"
     unit.write_text(

@@ -147,6 +147,7 @@ def test_damaged_or_removed_cache_is_rebuilt(build, tmp_path):
     assert build() == (3, 2)
 
 
+@pytest.mark.thorough
 def test_precompiled_headers_are_shared_mended_and_never_hide_the_users(run, hipcxx, tmp_path):
     def status(value, *options):
         source = tmp_path / "main.hip"
@@ -180,6 +181,7 @@ def test_concurrent_runs_share_an_empty_cache(build):
         assert [status for status, _ in pool.map(lambda _: build(), range(4))] == [3] * 4
 
 
+@pytest.mark.thorough
 def test_installed_emulator_works_after_a_move(run, tmp_path):
     install = ["cmake", "--install", BINARY.parent.parent, "--prefix", tmp_path / "first"]
     subprocess.run(install, check=True, capture_output=True)

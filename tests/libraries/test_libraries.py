@@ -53,6 +53,7 @@ def compile_for(arch, hipcxx, ported, name, *flags):
     succeed(*hipcxx, *target, f"-I{ported}", *flags, "-c", ported / name, "-o", os.devnull)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("wave", ["64", thorough("32")])
 def test_device_api_gives_curands_numbers(wave, hipcxx):
     assert_passes("random_numbers.cu", "--wave", wave, "-O1")

@@ -28,6 +28,7 @@ def test_nvrtc_program_compiles_its_ported_kernel_file(run, wave):
     assert_passes(run("compiling.cpp", "--wave", wave, "-lnvrtc"))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("wave, name", [("32", "kernels64.ptx"), ("64", "kernels.fatbin")])
 def test_missing_module_is_built_from_its_namesake(run, wave, name):
     result = run("loading.cpp", "--wave", wave, "--devices", "2", "--", name)
@@ -51,6 +52,7 @@ def test_module_for_a_real_gpu_stops_with_advice(run, tmp_path):
     assert result.returncode == 1 and "crosswarp module" in result.stderr
 
 
+@pytest.mark.thorough
 def test_toolkit_on_nvrtcs_include_path_is_not_ported(run, tmp_path):
     (tmp_path / "toolkit/crt").mkdir(parents=True)
     (tmp_path / "toolkit/cuda_runtime_api.h").write_text("__global__ __cluster_dims__(2) void k();")

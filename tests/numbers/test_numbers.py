@@ -93,6 +93,7 @@ def test_hips_own_functions_would_differ(hipcxx, tmp_path):
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("project_flags", [[], ["-DUSE_ROCM"]])
 def test_pytorchs_switches_are_honoured(ported, hipcxx, project_flags):
     flags = [f"-D__CUDA_NO_{switch}__" for switch in TORCH_SWITCHES] + project_flags

@@ -87,6 +87,7 @@ def test_an_error_finding_stops_code_that_would_compile(under_env, tmp_path):
     assert (tmp_path / "load.o").exists()
 
 
+@pytest.mark.thorough
 def test_a_module_from_ptx_loads_in_a_host_compiled_program(under_env, tmp_path):
     program = """#include <cuda.h>
         int main() {

@@ -78,6 +78,7 @@ def test_a_host_compiler_reads_a_header_with_ptx(tmp_path):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.thorough
 def test_an_unseen_argument_that_an_operator_would_split_does_not_compile(hipcxx, tmp_path):
     text = """#define ADD_WORDS(x, count) asm("add.u32 %0, %0, 4*" #count ";" : "+r"(x))
     __global__ void k(int* p) { CALL; }"""

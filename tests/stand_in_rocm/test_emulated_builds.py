@@ -15,6 +15,7 @@ def test_one_call_makes_a_program_that_runs_alone(side):
         assert emulated.run("./app", alone=True) == str(2 * wave)
 
 
+@pytest.mark.thorough
 def test_all_of_hips_header_serves_a_cpp_file_whatever_gpu_the_build_names(cpu):
     source = """#include <hip/hip_runtime.h>
 __global__ void greet() { printf("%d", warpSize); }
@@ -35,6 +36,7 @@ def test_a_host_compiler_links_an_archive(cpu, linker):
     assert cpu.run("./app", alone=True) == "128"
 
 
+@pytest.mark.thorough
 def test_relocatable_code_links_in_every_arrangement(cpu):
     for unit in UNITS:
         cpu.hipcc(unit)
@@ -57,6 +59,7 @@ def test_relocatable_code_links_in_every_arrangement(cpu):
     assert "__hip_fatbin" in forgotten.stderr
 
 
+@pytest.mark.thorough
 def test_two_objects_of_one_source_keep_their_own_device_variables(cpu):
     main = """#include <stdio.h>
 int first(int), second(int);
@@ -137,6 +140,7 @@ def test_a_probe_may_read_standard_input_and_write_to_a_pipe(cpu):
     assert written.startswith("\x7fELF") and not (cpu.folder / "-").exists()
 
 
+@pytest.mark.thorough
 def test_ccache_tells_targets_apart_and_gives_back_working_objects(side, tmp_path):
     if not shutil.which("ccache"):
         pytest.skip("no ccache")

@@ -50,6 +50,7 @@ def test_a_program_uses_rocm_where_it_is_and_says_when_it_is_not(gpu, tmp_path):
     assert output == "__CLANG_OFFLOAD_BUNDLE__ -1"
 
 
+@pytest.mark.thorough
 def test_the_command_line_overrides_the_targets(side):
     both = side("--arch", "gfx90a,gfx1100")
     assert both.run("rocm_agent_enumerator").split() == ["gfx90a", "gfx1100"]
@@ -58,6 +59,7 @@ def test_the_command_line_overrides_the_targets(side):
         assert targets_in(both.folder / "kernel.o") == expected
 
 
+@pytest.mark.thorough
 def test_relocatable_code_links_through_an_archive_or_a_device_link(gpu, tmp_path):
     gpu.hipcc("-fgpu-rdc -fPIC -c kernel.hip")
     gpu.hipcc("-fgpu-rdc -fPIC -DFACTOR=3 -c scale.hip")

@@ -4,14 +4,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import ROOT, thorough, write_tree
+from support import ROOT, write_tree
 
 HERE = Path(__file__).parent
 COMPAT = f"-I{ROOT / 'runtime/compat'}"
 
 
-@pytest.mark.parametrize("wave", ["64", thorough("32")])
-@pytest.mark.parametrize("program", ["instructions.hip", thorough("fragments.cu")])
+@pytest.mark.thorough
+@pytest.mark.parametrize("wave", ["64", "32"])
+@pytest.mark.parametrize("program", ["instructions.hip", "fragments.cu"])
 def test_passes(program, wave, emulated):
     done = emulated(HERE / program, "--wave", wave, *([COMPAT] if program.endswith("hip") else []))
     assert (done.returncode, done.stdout) == (0, "PASS\n"), done.stdout + done.stderr

@@ -272,6 +272,7 @@ def test_header_rows_are_sorted_unique_and_well_formed():
         assert len(row) == 4 or (len(row) == 3 and row[1]), row
 
 
+@pytest.mark.thorough
 def test_every_twin_in_hip_itself_compiles(committed, hipcxx, tmp_path):
     libraries = {"runtime", "driver", "nvrtc", "half", "bf16", "fp8", "complex", "constants"}
     headers = "hip_runtime hip_fp16 hip_bf16 hip_fp8 hip_complex hip_math_constants hiprtc"

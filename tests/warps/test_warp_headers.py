@@ -23,6 +23,7 @@ def output_of(*command):
     return done.stdout
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("standard", ["c++11", "c++20"])
 def test_compile_after_a_programs_own_macros(standard, hipcxx, tmp_path):
     unit = tmp_path / "unit.hip"
